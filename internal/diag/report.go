@@ -1,0 +1,121 @@
+package diag
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+)
+
+// Report is the verdict of a command on a set of features.
+type Report struct {
+	Command     string
+	OpenMPI     string
+	Features    []Outcome
+	Diagnostics List
+	Strict      bool // warnings fail
+}
+
+// Outcome is what became of one feature.
+type Outcome struct {
+	Name    string `json:"-"`
+	Enabled bool   `json:"enabled"`
+	Reason  string `json:"reason"`
+	Source  string `json:"source,omitempty"` // internal or external, for a package that Open MPI bundles
+	Version string `json:"version,omitempty"`
+	Prefix  string `json:"prefix,omitempty"`
+	Unasked bool   `json:"-"` // off, and nothing mentioned it
+}
+
+// ExitStatus is the status that the command ends with.
+func (r Report) ExitStatus() int { return r.Diagnostics.ExitStatus(r.Strict) }
+
+// Text renders the report for a person: a table of features, the diagnostics and a closing line.
+func (r Report) Text(style Style) string {
+	var out strings.Builder
+	if len(r.Features) > 0 {
+		out.WriteString(r.table() + "\n")
+	}
+	out.WriteString(r.Diagnostics.Text(style))
+	subject := strings.TrimSpace("Open MPI " + Printable(r.OpenMPI))
+	if r.ExitStatus() == ExitOK {
+		fmt.Fprintf(&out, "%s: %s%s\n", style.paint("1;32", "ok"), subject, r.tally())
+	} else {
+		fmt.Fprintf(&out, "%s: %s%s\n", style.paint(Error.colour(), "failed"), subject, r.tally())
+	}
+	return out.String()
+}
+
+func (r Report) table() string {
+	var out strings.Builder
+	var unasked []string
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "FEATURE\tOUTCOME\tFOUND\tREASON")
+	for _, f := range r.Features {
+		outcome := "off"
+		switch {
+		case len(r.failures(f.Name)) > 0:
+			outcome = "FAILED"
+		case f.Unasked:
+			unasked = append(unasked, f.Name)
+			continue
+		case f.Enabled && f.Source != "":
+			outcome = f.Source
+		case f.Enabled:
+			outcome = "on"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", f.Name, outcome, Printable(strings.TrimSpace(f.Version+" "+f.Prefix)), Printable(f.Reason))
+	}
+	table.Flush()
+	if len(unasked) > 0 {
+		out.WriteString("\n" + Wrap("off, not requested: "+strings.Join(unasked, ", "), "  "))
+	}
+	return out.String()
+}
+
+// failures lists the diagnostics of one feature that fail the run.
+func (r Report) failures(feature string) (found List) {
+	for _, d := range r.Diagnostics {
+		if d.Feature == feature && d.fails(r.Strict) {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (r Report) tally() string {
+	var out strings.Builder
+	for _, severity := range []Severity{Error, Warning} {
+		count := 0
+		for _, d := range r.Diagnostics {
+			if d.Severity == severity {
+				count++
+			}
+		}
+		if count > 0 {
+			fmt.Fprintf(&out, ", %d %s", count, severity)
+		}
+		if count > 1 {
+			out.WriteByte('s')
+		}
+	}
+	return out.String()
+}
+
+// Wrap breaks a paragraph into lines of 100 columns. Lines after the first start with indent.
+func Wrap(text, indent string) string {
+	var out strings.Builder
+	column := 0
+	for i, word := range strings.Fields(text) {
+		switch {
+		case i > 0 && column+1+len(word) > 100:
+			out.WriteString("\n" + indent)
+			column = len(indent)
+		case i > 0:
+			out.WriteByte(' ')
+			column++
+		}
+		out.WriteString(word)
+		column += len(word)
+	}
+	return out.String() + "\n"
+}

@@ -1,0 +1,39 @@
+// Package textfile reads text as people save it: with a byte order mark, in UTF-16, with CRLF.
+package textfile
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns r as UTF-8 without a byte order mark.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadAll returns the text of r with Unix line ends. It refuses more than limit bytes without reading on.
+func ReadAll(r io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(Decode(r), int64(limit)+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("it is larger than the limit of %d KiB", limit>>10)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// Read is ReadAll for a file.
+func Read(path string, limit int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return ReadAll(file, limit)
+}
