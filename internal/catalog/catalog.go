@@ -1,0 +1,150 @@
+// Package catalog says what Open MPI is, release by release. The knowledge is in data/; this code only
+// reads it. docs/catalog.md explains how to change it.
+package catalog
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	// Every run parses the catalog, and this parser is several times faster than the one that profiles use.
+	"github.com/pelletier/go-toml/v2"
+
+	"ompiconf/internal/version"
+)
+
+//go:embed data
+var embedded embed.FS
+
+// Catalog is the merged content of the TOML files in data/, in the order of their names.
+type Catalog struct {
+	Series      []Series   `toml:"series"`
+	Features    []Feature  `toml:"feature"`
+	Libraries   []Library  `toml:"library"`
+	Rules       []Rule     `toml:"rule"`
+	Hardware    []Hardware `toml:"hardware"`
+	Baselines   []Baseline `toml:"baseline"`
+	ListOptions []List     `toml:"list"`
+
+	files fs.FS
+}
+
+// Baseline is what some releases need whatever the profile says.
+type Baseline struct {
+	Releases      version.Range `toml:"releases"`
+	Args          []string      `toml:"args"`          // defaults, which a profile's extra options replace
+	Prerequisites []string      `toml:"prerequisites"` // libraries, here tools, that every build needs
+	Clashes       []string      `toml:"clashes"`       // environment variables that abort configure
+	EmptyClashes  bool          `toml:"empty_clashes"` // even when set to nothing
+}
+
+// List is an option or variable whose values add up, although configure keeps only the last one.
+type List struct {
+	Name       string `toml:"name"`
+	Separator  string `toml:"separator"`
+	Components bool   `toml:"components"` // the items name frameworks or components
+	Excludes   bool   `toml:"excludes"`   // and those are not built
+}
+
+// Data is the embedded data folder.
+func Data() fs.FS {
+	files, _ := fs.Sub(embedded, "data")
+	return files
+}
+
+// Embedded returns the catalog that is built in.
+var Embedded = sync.OnceValue(func() *Catalog {
+	c, err := Load(Data())
+	if err != nil {
+		panic(err) // the tests load the same bytes
+	}
+	return c
+})
+
+// Load reads a catalog from the TOML files at the top of files. Tables beside them are read on first use.
+func Load(files fs.FS) (*Catalog, error) {
+	names, err := fs.Glob(files, "*.toml")
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{files: files}
+	for _, name := range names {
+		var part Catalog
+		if err := c.decode(name, &part); err != nil {
+			return nil, err
+		}
+		c.Series = append(c.Series, part.Series...)
+		c.Features = append(c.Features, part.Features...)
+		c.Libraries = append(c.Libraries, part.Libraries...)
+		c.Rules = append(c.Rules, part.Rules...)
+		c.Hardware = append(c.Hardware, part.Hardware...)
+		c.Baselines = append(c.Baselines, part.Baselines...)
+		c.ListOptions = append(c.ListOptions, part.ListOptions...)
+	}
+	for i := range c.Features {
+		c.Features[i].inherit()
+	}
+	return c, c.inheritLibraries()
+}
+
+// decode parses one data file, refusing unknown keys.
+func (c *Catalog) decode(name string, into any) error {
+	data, err := fs.ReadFile(c.files, name)
+	if err == nil {
+		err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(into)
+	}
+	if detailed, ok := err.(fmt.Stringer); ok {
+		return fmt.Errorf("catalog file %s:\n%s", name, detailed.String())
+	}
+	return err
+}
+
+// Feature finds a feature by name or alias. Letter case and the choice of "-" or "_" do not matter.
+func (c *Catalog) Feature(name string) *Feature {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	return find(c.Features, func(f *Feature) bool { return f.Name == name || slices.Contains(f.Aliases, name) })
+}
+
+// FeatureNames lists every name and alias, for suggestions.
+func (c *Catalog) FeatureNames() (names []string) {
+	for i := range c.Features {
+		names = append(append(names, c.Features[i].Name), c.Features[i].Aliases...)
+	}
+	return names
+}
+
+// Library finds a library by name.
+func (c *Catalog) Library(name string) *Library {
+	return find(c.Libraries, func(l *Library) bool { return l.Name == name })
+}
+
+// List finds a list option by the key of its argument.
+func (c *Catalog) List(key string) *List {
+	return find(c.ListOptions, func(l *List) bool { return Arg(l.Name).Key() == key })
+}
+
+// Baseline merges the baselines of a release.
+func (c *Catalog) Baseline(release Release) (merged Baseline) {
+	for _, b := range c.Baselines {
+		if release.In(b.Releases) {
+			merged.Args = append(merged.Args, b.Args...)
+			merged.Prerequisites = append(merged.Prerequisites, b.Prerequisites...)
+			merged.Clashes = append(merged.Clashes, b.Clashes...)
+			merged.EmptyClashes = merged.EmptyClashes || b.EmptyClashes
+		}
+	}
+	return merged
+}
+
+func find[T any](items []T, match func(*T) bool) *T {
+	for i := range items {
+		if match(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// Library is something on the host that a build needs, and how to probe it. Most are a header with
+// a library; some are only programs, pkg-config modules, or a compiler. Snapshots store results under
+// the name, so a name keeps its meaning.
+type Library struct {
+	Name string `toml:"name"`
+	Like string `toml:"like"` // an earlier library that supplies the unset fields
+
+	Headers    []string `toml:"headers"`     // the first one decides the prefix
+	Libs       []string `toml:"libs"`        // all in one folder of that prefix
+	SystemLibs []string `toml:"system_libs"` // linked too, from anywhere
+	Symbols    []string `toml:"symbols"`
+	Defines    []string `toml:"defines"`
+	Programs   []string `toml:"programs"`   // in the prefix's bin, or on PATH if there are no headers
+	FlagsFrom  string   `toml:"flags_from"` // a program in bin whose --cflags and --libs configure prefers
+	// Modules are pkg-config names. Without headers, configure asks only that they exist.
+	Modules []string `toml:"modules"`
+
+	// Versions lists ways to read the version, each a C expression for every part.
+	// The first whose macros are defined wins; the module's version is the last resort.
+	Versions  [][]string `toml:"versions"`
+	Test      string     `toml:"test"`       // C that compiles only with a library that is new enough
+	TestMeans string     `toml:"test_means"` // which version that is
+
+	Compiler string `toml:"compiler"` // CXX or FC: the probe is Source, built with that compiler and run
+	Source   string `toml:"source"`   // if empty, the compiler only has to preprocess
+
+	Search         []string `toml:"search"`          // patterns of vendor prefixes
+	Hints          []string `toml:"hints"`           // $VARIABLES and programs that point into the prefix
+	Subprefixes    []string `toml:"subprefixes"`     // patterns of folders that act as the prefix
+	IncludeSubdirs []string `toml:"include_subdirs"` // further folders under include
+	LibDirs        []string `toml:"libdirs"`         // patterns under the prefix, tried before the usual ones
+	LinkOnly       bool     `toml:"link_only"`       // the library is a stub that must stay out of run paths
+	BuiltWith      []string `toml:"built_with"`      // libraries of which it and Open MPI must share one copy
+
+	Capabilities []Capability `toml:"capabilities"`
+	Packages     Packages     `toml:"packages"`
+}
+
+// Capability is something that a library may be able to do. Any one sign shows it;
+// a capability without signs comes with the library.
+type Capability struct {
+	Name     string   `toml:"name"`
+	Files    []string `toml:"files"`   // patterns under the library's folder
+	Strings  []string `toml:"strings"` // text inside the library
+	Packages Packages `toml:"packages"`
+}
+
+// Packages names what to install, separated by spaces. EL10 and Fedora fall back on EL; "none" stops that.
+type Packages struct {
+	Debian string `toml:"debian"`
+	EL     string `toml:"el"`
+	EL10   string `toml:"el10"`
+	Fedora string `toml:"fedora"`
+	SUSE   string `toml:"suse"`
+	Vendor string `toml:"vendor"` // where it comes from if the distribution has no package
+}
+
+// Distribution is a family of Linux distributions that share package names.
+type Distribution string
+
+// The families that the catalog knows.
+const (
+	Debian Distribution = "debian"
+	EL     Distribution = "el"
+	EL10   Distribution = "el10"
+	Fedora Distribution = "fedora"
+	SUSE   Distribution = "suse"
+)
+
+// For returns the package names of a distribution, or "" if it has none.
+func (p Packages) For(distribution Distribution) string {
+	names := map[Distribution]string{
+		Debian: p.Debian, EL: p.EL, EL10: cmp.Or(p.EL10, p.EL), Fedora: cmp.Or(p.Fedora, p.EL), SUSE: p.SUSE,
+	}[distribution]
+	if names == "none" {
+		return ""
+	}
+	return names
+}
+
+// Install is the command that installs the packages, or "" if the distribution has none.
+func (p Packages) Install(distribution Distribution) string {
+	names := p.For(distribution)
+	switch {
+	case names == "":
+		return ""
+	case distribution == Debian:
+		return "apt-get install " + names
+	case distribution == SUSE:
+		return "zypper install " + names
+	case distribution == Fedora:
+		return "dnf install " + names
+	}
+	return "dnf install " + names + " (this may need the CRB or PowerTools repository)"
+}
+
+// Capability finds a capability by name.
+func (l *Library) Capability(name string) *Capability {
+	return find(l.Capabilities, func(c *Capability) bool { return c.Name == name })
+}
+
+// inheritLibraries resolves Like. What makes a probe stricter (Test, SystemLibs) is not inherited.
+func (c *Catalog) inheritLibraries() error {
+	for i := range c.Libraries {
+		l := &c.Libraries[i]
+		if l.Like == "" {
+			continue
+		}
+		model := find(c.Libraries[:i], func(m *Library) bool { return m.Name == l.Like })
+		if model == nil {
+			return fmt.Errorf("library %s is like %s, which does not come before it", l.Name, l.Like)
+		}
+		orElse(&l.Headers, model.Headers)
+		orElse(&l.Libs, model.Libs)
+		orElse(&l.Symbols, model.Symbols)
+		orElse(&l.Modules, model.Modules)
+		orElse(&l.Versions, model.Versions)
+		orElse(&l.Search, model.Search)
+		orElse(&l.Hints, model.Hints)
+		orElse(&l.Subprefixes, model.Subprefixes)
+		orElse(&l.IncludeSubdirs, model.IncludeSubdirs)
+		orElse(&l.LibDirs, model.LibDirs)
+		l.FlagsFrom = cmp.Or(l.FlagsFrom, model.FlagsFrom)
+		l.Compiler = cmp.Or(l.Compiler, model.Compiler)
+		l.Packages = cmp.Or(l.Packages, model.Packages)
+	}
+	return nil
+}
