@@ -1,0 +1,121 @@
+package profiles
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/textfile"
+)
+
+// DefaultFile is the profile that is used when none is named and it exists.
+const DefaultFile = "ompiconf.toml"
+
+// Limits, far above real use.
+const (
+	MaxSize    = 128 << 10 // bytes in one file
+	MaxNesting = 16        // brackets, braces or dotted keys inside each other
+	MaxDepth   = 16        // a chain of extends
+	MaxFiles   = 64        // profiles in all
+)
+
+// Load reads a profile and all that it extends. The name is a path, a built-in name, or "" for the default.
+func Load(c *catalog.Catalog, name string) (*Profile, diag.List) {
+	if name == "" {
+		name = DefaultFile
+		if _, err := os.Lstat(DefaultFile); errors.Is(err, fs.ErrNotExist) {
+			name = "auto"
+		}
+	}
+	l := loader{catalog: c, profile: &Profile{Name: name}}
+	l.load(Text{Value: name}, ".")
+	return l.profile, l.problems
+}
+
+// Parse reads a profile from text. Paths in it count from the current folder.
+func Parse(c *catalog.Catalog, name, text string) (*Profile, diag.List) {
+	l := loader{catalog: c, profile: &Profile{Name: name}}
+	l.add(source{name: name, identity: name, dir: ".", text: text})
+	return l.profile, l.problems
+}
+
+type loader struct {
+	catalog  *catalog.Catalog
+	profile  *Profile
+	problems diag.List
+	open     []source // the chain of extends that is being read
+	seen     []string
+}
+
+type source struct {
+	name     string // as shown to the user
+	identity string // the same for every path to one file
+	dir      string
+	text     string
+}
+
+func (l *loader) load(name Text, dir string) {
+	src, problem := find(name, dir)
+	if problem != nil {
+		l.problems = append(l.problems, *problem)
+		return
+	}
+	loops := slices.ContainsFunc(l.open, func(s source) bool { return s.identity == src.identity })
+	switch {
+	case loops:
+		var chain []string
+		for _, s := range append(l.open, src) {
+			chain = append(chain, s.name)
+		}
+		l.problems = append(l.problems, diag.Errorf(diag.ExtendsLoop, name.At, "profiles extend each other: %s", strings.Join(chain, " -> ")))
+	case slices.Contains(l.seen, src.identity):
+		// A base that two profiles share counts once, so that it cannot undo what the first one changed.
+	case len(l.open) >= MaxDepth || len(l.seen) >= MaxFiles:
+		l.problems = append(l.problems, diag.Errorf(diag.ExtendsLoop, name.At, "extends goes past the limit of %d levels or %d files", MaxDepth, MaxFiles))
+	default:
+		l.add(src)
+	}
+}
+
+func (l *loader) add(src source) {
+	l.seen = append(l.seen, src.identity)
+	extends, layers, problems := decode(l.catalog, src)
+	l.open = append(l.open, src)
+	for _, base := range extends {
+		l.load(base, src.dir)
+	}
+	l.open = l.open[:len(l.open)-1]
+	l.profile.layers = append(l.profile.layers, layers...)
+	l.problems = append(l.problems, problems...)
+}
+
+// find reads a built-in profile or a file. A bare built-in name wins over a file, so that
+// a folder or program called cuda cannot change what "cuda" means.
+func find(name Text, dir string) (source, *diag.Diagnostic) {
+	if text, ok := Builtin(name.Value); ok && !strings.Contains(name.Value, "/") {
+		shown := "built-in:" + strings.ToLower(name.Value)
+		return source{name: shown, identity: shown, text: text}, nil
+	}
+	path := expandHome(name.Value)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	text, err := textfile.Read(path, MaxSize)
+	if err != nil {
+		problem := diag.Unreadable(name.At, "profile", path, err)
+		if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name.Value, "/") {
+			problem.Help = diag.Suggest(strings.TrimSuffix(name.Value, ".toml"), Builtins(), "built-in profiles: "+strings.Join(Builtins(), ", "))
+		}
+		return source{}, &problem
+	}
+	identity, _ := filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(identity); err == nil {
+		identity = resolved
+	}
+	return source{name: path, identity: identity, dir: filepath.Dir(path), text: text}, nil
+}

@@ -1,0 +1,74 @@
+package profiles
+
+import (
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+)
+
+// Overrides are the command-line options that change a profile.
+type Overrides struct {
+	Version string
+	Prefix  string
+	With    []string // FEATURE, FEATURE=PREFIX, or FEATURE=WANT
+	Without []string
+}
+
+// Override puts the options on top of the profile.
+func (p *Profile) Override(c *catalog.Catalog, o Overrides) (problems diag.List) {
+	top := newSettings()
+	check := func(at diag.Position, err error) {
+		if err != nil {
+			problems = append(problems, diag.Errorf(diag.InvalidValue, at, "%v", err))
+		}
+	}
+	if o.Version != "" {
+		top.Version = Text{o.Version, diag.Position{Text: "--openmpi " + o.Version}}
+		check(top.Version.At, checkVersion(o.Version))
+	}
+	if o.Prefix != "" {
+		prefix, err := cleanPath(o.Prefix, ".")
+		top.Prefix = Text{prefix, diag.Position{Text: "--prefix " + o.Prefix}}
+		check(top.Prefix.At, err)
+	}
+	set := func(option, argument, name, value string) {
+		f := Feature{At: diag.Position{Text: option + " " + argument}}
+		known, problem := lookUp(c, name, f.At)
+		if problem != nil {
+			problems = append(problems, *problem)
+			return
+		}
+		check(f.At, f.setFromOption(value, known))
+		check(f.At, f.complete(c, known))
+		if earlier, twice := top.Features[known.Name]; twice && earlier.At != f.At {
+			problems = append(problems, diag.Errorf(diag.Usage, diag.Position{}, "%s and %s both decide %s", earlier.At, f.At, known.Name))
+		}
+		top.Features[known.Name] = f
+	}
+	for _, argument := range o.With {
+		name, value, hasValue := strings.Cut(argument, "=")
+		if !hasValue {
+			value = string(Required)
+		}
+		set("--with", argument, name, value)
+	}
+	for _, name := range o.Without {
+		set("--without", name, name, string(Off))
+	}
+	p.layers = append(p.layers, layer{Settings: top})
+	return problems
+}
+
+// setFromOption takes a want, or else a prefix.
+func (f *Feature) setFromOption(value string, known *catalog.Feature) (err error) {
+	if f.setWant(value, known) {
+		return nil
+	}
+	f.Want = Required
+	if known.Bundled() {
+		f.Source = External
+	}
+	f.Prefix, err = cleanPath(value, ".")
+	return err
+}
