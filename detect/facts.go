@@ -1,0 +1,122 @@
+// Package detect gathers facts about a host: its toolchain, libraries, adapters and schedulers.
+// It reaches no verdicts, and it tells "absent" from "could not look".
+package detect
+
+import (
+	"strings"
+
+	"ompiconf/internal/version"
+)
+
+// Facts is what is known about a host. As JSON it is a snapshot, a stored format: add fields, never change one.
+type Facts struct {
+	Schema     int          `json:"schema"`
+	Host       string       `json:"host"`
+	System     System       `json:"system"`
+	Adapters   []Adapter    `json:"adapters"`
+	Signs      []Sign       `json:"in_use"`
+	Unreadable []Unreadable `json:"unreadable,omitempty"`
+	Variables  []Variable   `json:"variables,omitempty"`
+
+	Toolchain *Toolchain `json:"toolchain,omitempty"`
+	Libraries []Library  `json:"libraries,omitempty"`
+	Installs  []Install  `json:"installs,omitempty"`
+}
+
+// Unreadable is a part of the host that could not be looked at, so that hardware may have been missed.
+type Unreadable struct {
+	Subject string `json:"subject"` // the name of the hardware, or Fabrics
+	Reason  string `json:"reason"`
+}
+
+// Fabrics is the subject of an adapter that could not be read.
+const Fabrics = "fabrics"
+
+// Variable is a set environment variable that the catalog says may clash. Its value is not kept.
+type Variable struct {
+	Name  string `json:"name"`
+	Empty bool   `json:"empty,omitempty"`
+}
+
+// Status is the result of a probe.
+type Status string
+
+// The results.
+const (
+	Usable       Status = "usable"
+	Absent       Status = "absent"
+	RuntimeOnly  Status = "runtime-only" // the shared library is there, the header is not
+	Incomplete   Status = "incomplete"   // the header is there, something else is not
+	TooOld       Status = "too-old"
+	Shadowed     Status = "shadowed" // the compiler would take another copy
+	Unusable     Status = "unusable"
+	CouldNotLook Status = "could-not-look"
+)
+
+// Library is the result of probing one library of the catalog in one place.
+type Library struct {
+	Name  string `json:"name"`
+	Asked Origin `json:"asked,omitzero"` // none: wherever it is found first
+
+	Status  Status   `json:"status"`
+	Missing string   `json:"missing,omitempty"` // what was not found, such as "header rdma/rdma_cma.h"
+	Looked  []string `json:"looked,omitempty"`  // and where
+	Detail  string   `json:"detail,omitempty"`  // what was found instead, or the compiler's words
+
+	Prefix     string `json:"prefix,omitempty"`
+	IncludeDir string `json:"includedir,omitempty"`
+	LibDir     string `json:"libdir,omitempty"`
+	Header     string `json:"header,omitempty"` // with links resolved, as is File
+	File       string `json:"file,omitempty"`
+
+	System          bool     `json:"system,omitempty"`           // configure finds this copy unaided
+	RunPath         bool     `json:"runpath,omitempty"`          // the dynamic loader does not
+	WrongPkgConfig  string   `json:"wrong_pkgconfig,omitempty"`  // a .pc file in LibDir that describes another copy
+	PkgConfigDirs   []string `json:"pkgconfig_dirs,omitempty"`   // where pkg-config must be told to look
+	StandardInclude bool     `json:"standard_include,omitempty"` // the compiler searches IncludeDir by itself
+	StandardLib     bool     `json:"standard_lib,omitempty"`     // the linker searches LibDir by itself
+
+	Version      version.Version   `json:"version,omitzero"`
+	Capabilities []string          `json:"capabilities,omitempty"`
+	Links        map[string]string `json:"links,omitempty"` // each library that it loads, and its file or ""
+
+	// Search paths apply to a whole build, so one prefix can supply other libraries too.
+	Brings       map[string]Origin `json:"brings,omitempty"`         // libraries that come along, and from where
+	ShadowsLink  []string          `json:"shadows_link,omitempty"`   // those of which LibDir has a library but no header
+	ShadowsAtRun []string          `json:"shadows_at_run,omitempty"` // the same, with only a run-time library
+}
+
+// Origin is where a probe was told to look.
+type Origin struct {
+	Prefix string `json:"prefix"`
+	Libdir string `json:"libdir,omitempty"`
+}
+
+// Library returns the result of one probe, or nil if it was not made.
+func (f *Facts) Library(name string, asked Origin) *Library {
+	for i := range f.Libraries {
+		if l := &f.Libraries[i]; l.Name == name && l.Asked == asked {
+			return l
+		}
+	}
+	return nil
+}
+
+// Loads returns the name and file of a library, given as for -l, that this one loads.
+func (l *Library) Loads(lib string) (soname, file string) {
+	for name, path := range l.Links {
+		if isSharedLibrary(name, lib) && (soname == "" || name < soname) {
+			soname, file = name, path
+		}
+	}
+	return soname, file
+}
+
+// isSharedLibrary matches libz.so.1 for z, and libevent_core-2.1.so.7 for event_core.
+func isSharedLibrary(file, lib string) bool {
+	rest, ok := strings.CutPrefix(file, "lib"+lib)
+	if numbered, dashed := strings.CutPrefix(rest, "-"); dashed {
+		rest = "." + strings.TrimLeft(numbered, "0123456789.")
+	}
+	return ok && (rest == ".so" || strings.HasPrefix(rest, ".so."))
+}

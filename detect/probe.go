@@ -1,0 +1,235 @@
+package detect
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/loader"
+)
+
+// Request says what to probe.
+type Request struct {
+	Toolchain map[string]string // variables that the profile sets
+	Probes    []Probe
+	Prefix    string // the install prefix to look into, if any
+}
+
+// Probe asks for the first usable of some libraries of the catalog.
+type Probe struct {
+	Libraries []string
+	Origin    Origin
+	Beside    string // the library whose prefix these share, unless they are given their own
+}
+
+type prober struct {
+	catalog   *catalog.Catalog
+	request   Request
+	toolchain *Toolchain
+	paths     *searchPaths
+	runner    *runner
+	loader    *loader.Loader
+	listings  map[string][]string
+	runPaths  []string // of the given prefixes, in which one library may find another
+
+	jobs                []*job
+	running             sync.WaitGroup
+	compilerWorks       func() error
+	compilerSeenWorking atomic.Bool
+}
+
+// job is one library in one place.
+type job struct {
+	spec    *catalog.Library
+	result  *Library
+	rest    Probe // what to try if it fails
+	started bool
+	twin    *job // an earlier job that located the same files
+
+	holdsOthers bool // its folders hold other libraries of the request
+}
+
+// Probe adds the toolchain, the libraries and the install prefix to the facts.
+// Whatever goes wrong on the way is a fact too.
+func (f *Facts) Probe(ctx context.Context, c *catalog.Catalog, request Request) {
+	f.Toolchain = newToolchain(request.Toolchain)
+	if request.Prefix != "" {
+		f.Installs = []Install{inspectPrefix(request.Prefix)}
+	}
+	runner, err := newRunner(ctx)
+	if err != nil {
+		f.Toolchain.Status, f.Toolchain.Detail = outcome(err)
+		return
+	}
+	defer runner.close()
+	p := &prober{
+		catalog: c, request: request, toolchain: f.Toolchain, runner: runner,
+		loader: loader.New(os.Getenv("LD_LIBRARY_PATH")), listings: map[string][]string{},
+	}
+	p.run()
+	for _, j := range p.jobs {
+		f.Libraries = append(f.Libraries, *j.result)
+	}
+}
+
+func (p *prober) run() {
+	for _, probe := range p.request.Probes {
+		p.add(probe)
+	}
+	p.startCompilerProbes() // they need no search paths, so they overlap with learning those
+	p.meetCompiler()
+	for {
+		p.startLibraryProbes()
+		p.running.Wait()
+		count := len(p.jobs)
+		for _, j := range p.jobs[:count] {
+			j.copyTwin()
+			if j.result.Status != Usable && j.result.Status != CouldNotLook {
+				p.add(j.rest)
+			}
+		}
+		if len(p.jobs) == count {
+			break
+		}
+		p.startCompilerProbes()
+	}
+	if p.toolchain.Status == "" {
+		p.toolchain.Status, p.toolchain.Detail = outcome(p.compilerWorks())
+	}
+}
+
+// add queues the first library of a probe, unless it is queued already.
+func (p *prober) add(probe Probe) {
+	if len(probe.Libraries) == 0 {
+		return
+	}
+	result := &Library{Name: probe.Libraries[0], Asked: probe.Origin}
+	if !slices.ContainsFunc(p.jobs, func(j *job) bool { return j.result.Name == result.Name && j.result.Asked == probe.Origin }) {
+		probe.Libraries = probe.Libraries[1:]
+		p.jobs = append(p.jobs, &job{spec: p.catalog.Library(result.Name), result: result, rest: probe})
+	}
+}
+
+// meetCompiler asks the C compiler what it is and where it searches.
+func (p *prober) meetCompiler() {
+	t := p.toolchain
+	var verbose string
+	if t.Compilers["CC"] == "" {
+		t.Status, t.Detail = Absent, t.missing("CC")
+	} else {
+		verbose, _ = p.runner.run(append(t.command("CC"), "-E", "-v", "-dM", "-x", "c", os.DevNull)...) // compilerWorks judges it
+	}
+	t.identify(parseMacros(verbose))
+	p.paths = newSearchPaths(t, verbose)
+	p.compilerWorks = sync.OnceValue(func() error {
+		if p.compilerSeenWorking.Load() {
+			return nil
+		}
+		return p.test(nil, testOptions{})
+	})
+}
+
+func (p *prober) startCompilerProbes() {
+	for _, j := range p.jobs {
+		if !j.started && j.spec.Compiler != "" {
+			j.started = true
+			p.running.Go(func() {
+				p.probeCompiler(j.spec, j.result)
+				j.result.Capabilities, _ = readCapabilities(j.spec, j.result) // it has no file to read
+			})
+		}
+	}
+}
+
+func (p *prober) startLibraryProbes() {
+	var located []*job
+	for i := 0; i < len(p.jobs); i++ { // a library may bring others, which join the queue
+		j := p.jobs[i]
+		if j.started {
+			continue
+		}
+		j.started = true
+		if p.locate(j.spec, j.result); j.result.Status != "" {
+			continue
+		}
+		if j.spec.Libs != nil {
+			p.readLinks(j.spec, j.result)
+		}
+		if j.result.RunPath && j.result.Asked.Prefix != "" {
+			p.runPaths = append(p.runPaths, "-Wl,-rpath,"+j.result.LibDir)
+		}
+		p.findCompanions(j)
+		if k := slices.IndexFunc(located, j.hasSameFiles); k >= 0 {
+			j.twin = located[k]
+		} else {
+			located = append(located, j)
+		}
+	}
+	for _, batch := range batches(located) {
+		p.running.Go(func() { p.decide(batch) })
+	}
+}
+
+// decide runs the test program and, while the compiler works, reads the capabilities.
+func (p *prober) decide(batch []*job) {
+	if p.toolchain.Status == Absent {
+		for _, j := range batch {
+			j.result.Status, j.result.Detail = CouldNotLook, "there is no C compiler"
+		}
+		return
+	}
+	unreadable := make([]error, len(batch))
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		for i, j := range batch {
+			j.result.Capabilities, unreadable[i] = readCapabilities(j.spec, j.result)
+		}
+	})
+	p.testTogether(batch)
+	reading.Wait()
+	for i, j := range batch {
+		if unreadable[i] != nil {
+			j.result.Status, j.result.Detail = outcome(unreadable[i])
+		}
+	}
+}
+
+// batches groups the libraries that cannot disturb each other in one test program.
+func batches(located []*job) (groups [][]*job) {
+	index := map[string]int{}
+	for _, j := range located {
+		var name string // of the group; most share the one without a name
+		if j.holdsOthers || !j.result.System && slices.ContainsFunc(located, j.rivals) {
+			name = j.result.IncludeDir + " " + j.result.LibDir
+		}
+		if j.isArchive() || j.spec.SystemLibs != nil || j.spec.FlagsFrom != "" {
+			name += " " + j.spec.Name // another's libraries could hide what it lacks
+		}
+		if _, seen := index[name]; !seen {
+			index[name] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[name]] = append(groups[index[name]], j)
+	}
+	return groups
+}
+
+func (j *job) hasSameFiles(other *job) bool {
+	a, b := j.result, other.result
+	return a.Name == b.Name && a.IncludeDir == b.IncludeDir && a.LibDir == b.LibDir
+}
+
+// rivals reports whether the other job is another copy of the same header.
+func (j *job) rivals(other *job) bool {
+	return j.spec.Headers[0] == other.spec.Headers[0] && (j.result.Header != other.result.Header || j.result.File != other.result.File)
+}
+
+func (j *job) copyTwin() {
+	if j.twin != nil {
+		from, to := j.twin.result, j.result
+		to.Status, to.Detail, to.Version, to.Capabilities = from.Status, from.Detail, from.Version, from.Capabilities
+	}
+}

@@ -1,0 +1,28 @@
+package detect
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Schema is the snapshot format that this program writes, and the newest that it reads.
+const Schema = 1
+
+// MaxSnapshotSize is the limit in bytes; a real snapshot has tens of kilobytes.
+const MaxSnapshotSize = 4 << 20
+
+// ParseSnapshot reads the JSON form of Facts.
+func ParseSnapshot(text string) (*Facts, error) {
+	var facts Facts
+	err := json.Unmarshal([]byte(text), &facts) // after a wrong type it decodes the rest, the schema too
+	switch {
+	case facts.Schema > Schema:
+		return nil, fmt.Errorf("it has format %d, and this ompiconf reads up to %d", facts.Schema, Schema)
+	case err != nil:
+		return nil, err
+	case facts.Schema < 1 || facts.System.Arch == "":
+		return nil, errors.New(`it lacks the "schema" and "system" of a snapshot`)
+	}
+	return &facts, nil
+}
