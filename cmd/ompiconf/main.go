@@ -1,0 +1,60 @@
+// Command ompiconf turns a site profile and facts about a host into a validated Open MPI build.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"ompiconf/internal/diag"
+)
+
+func main() { os.Exit(run(os.Args)) }
+
+// exitStatus ends a command that has already said why.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func run(args []string) int {
+	app := newApp()
+	ordered, err := optionsFirst(app, args)
+	if err == nil {
+		err = app.Run(ordered)
+	}
+	status := exitStatus(diag.ExitOK)
+	if err != nil && !errors.As(err, &status) {
+		status = fail(usage("%v", err))
+	}
+	if status != diag.ExitOK && asksForFlags(args) {
+		fmt.Println(preflightFailed)
+	}
+	return int(status)
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:  "ompiconf",
+		Usage: "configure Open MPI with what you asked for and nothing else",
+		Commands: []*cli.Command{
+			generateCommand(),
+			checkCommand(),
+			detectCommand(),
+			initCommand(),
+			explainCommand(),
+			listCommand(),
+		},
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // run maps errors to statuses
+		OnUsageError:              passOn,
+	}
+	for _, command := range app.Commands {
+		command.OnUsageError, command.HideHelpCommand = passOn, true
+	}
+	return app
+}
+
+// passOn keeps the library from printing a usage error to standard output.
+func passOn(_ *cli.Context, err error, _ bool) error { return err }

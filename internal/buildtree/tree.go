@@ -1,0 +1,102 @@
+package buildtree
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/textfile"
+)
+
+// Tree is what config.status says that a configured tree will build.
+type Tree struct {
+	Variables  map[string]string
+	Macros     map[string]string
+	Components map[string]bool // as framework:component, with those of the bundled packages that are really built
+}
+
+// Read reads the configured tree in dir.
+func Read(dir string) (*Tree, error) {
+	tree, err := readStatus(dir)
+	if err != nil {
+		return nil, err
+	}
+	// A bundled package is configured, and its tree stays, even where an external copy then wins.
+	var bundled []string
+	for name := range strings.FieldsSeq(tree.Variables["OPAL_3RDPARTY_SUBDIRS"]) {
+		bundled = append(bundled, filepath.Join(dir, "3rd-party", name))
+	}
+	for component := range tree.Components { // before 5.0 PMIx lies inside the component that wraps it
+		if name, isPMIx := strings.CutPrefix(component, "pmix:pmix"); isPMIx {
+			bundled = append(bundled, filepath.Join(dir, "opal/mca/pmix/pmix"+name, "pmix"))
+		}
+	}
+	for _, sub := range bundled {
+		inner, err := readStatus(sub)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // it has no configure of its own
+		} else if err != nil {
+			return nil, err
+		}
+		for component := range inner.Components {
+			tree.Components[component] = true
+		}
+	}
+	return tree, nil
+}
+
+func readStatus(dir string) (*Tree, error) {
+	text, err := textfile.Read(filepath.Join(dir, "config.status"), 64<<20)
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{map[string]string{}, map[string]string{}, map[string]bool{}}
+	for line := range strings.Lines(strings.ReplaceAll(text, "\"\\\n\"", "")) { // long values are wrapped
+		line = strings.TrimSuffix(line, "\n")
+		if name, value, ok := assignment(line, "S"); ok {
+			tree.Variables[name] = value
+		} else if name, value, ok := assignment(line, "D"); ok {
+			tree.Macros[name] = strings.TrimSpace(value)
+		} else if name, value, ok := strings.Cut(line, "='"); ok && strings.HasPrefix(name, "enable_") { // libtool's
+			tree.Variables[name] = strings.TrimSuffix(value, "'")
+		}
+	}
+	for name, value := range tree.Variables {
+		// MCA_PROJECT_FRAMEWORK_DSO_COMPONENTS stays filled for a project that is switched off.
+		parts := strings.Split(name, "_")
+		if len(parts) == 5 && parts[0] == "MCA" && parts[4] == "COMPONENTS" && (parts[3] == "DSO" || parts[3] == "STATIC") &&
+			tree.Variables["PROJECT_"+strings.ToUpper(parts[1])+"_TRUE"] != "#" {
+			for component := range strings.FieldsSeq(value) {
+				tree.Components[parts[2]+":"+component] = true
+			}
+		}
+	}
+	return tree, nil
+}
+
+// assignment parses a line such as S["NAME"]="value".
+func assignment(line, array string) (name, value string, ok bool) {
+	if line, ok = strings.CutPrefix(line, array+`["`); ok {
+		name, value, ok = strings.Cut(line, `"]="`)
+	}
+	return name, strings.TrimSuffix(value, `"`), ok
+}
+
+// Shows reports whether the tree has the evidence.
+func (t *Tree) Shows(evidence catalog.Evidence) bool {
+	return slices.ContainsFunc(evidence.Traces(), func(trace catalog.Trace) bool {
+		value, set := t.Variables[trace.Name]
+		switch trace.Kind {
+		case catalog.ComponentTrace:
+			return t.Components[trace.Name+":"+trace.Value]
+		case catalog.MacroTrace:
+			return t.Macros[trace.Name] != "" && t.Macros[trace.Name] != "0"
+		case catalog.ConditionalTrace:
+			return set && value == ""
+		}
+		return strings.Contains(value, trace.Value)
+	})
+}

@@ -1,0 +1,129 @@
+// Package explain puts the catalog and the diagnostic codes into words.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/version"
+)
+
+// Topic explains a diagnostic code or a feature. A code may be pasted as error[CODE].
+func Topic(c *catalog.Catalog, name string) (text string, known bool) {
+	if _, inner, pasted := strings.Cut(name, "["); pasted {
+		name = strings.TrimRight(inner, "]:")
+	}
+	name = strings.ToLower(name)
+	if summary, detail, known := diag.Code(name).Explain(); known && !strings.Contains(name, "/") {
+		return fmt.Sprintf("%s: %s\n\n%s\n", name, summary, detail), true
+	}
+	if f := c.Feature(name); f != nil {
+		return feature(c, f), true
+	}
+	return "", false
+}
+
+// Topics lists what Topic knows.
+func Topics(c *catalog.Catalog) []string {
+	names := c.FeatureNames()
+	for _, code := range diag.Codes() {
+		names = append(names, string(code))
+	}
+	return names
+}
+
+// Default says what becomes of a feature that a profile does not mention.
+func Default(f *catalog.Feature) string {
+	first := cmp.Or(string(f.Builds[0].Default), "off")
+	if last := f.Builds[len(f.Builds)-1]; last.Default != f.Builds[0].Default {
+		return fmt.Sprintf("%s; %s for %s", first, cmp.Or(string(last.Default), "off"), last.Releases)
+	}
+	return first
+}
+
+// page is a list of labelled lines.
+type page struct{ strings.Builder }
+
+func (p *page) line(label string, values ...string) {
+	if text := strings.Join(values, ", "); text != "" {
+		fmt.Fprintf(p, "  %-11s %s\n", label, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 14)))
+	}
+}
+
+func feature(c *catalog.Catalog, f *catalog.Feature) string {
+	var p page
+	fmt.Fprintf(&p, "%s: %s\n\n", f.Name, f.Summary)
+	p.line("also called", f.Aliases...)
+	p.line("releases", c.Span(f))
+	p.line("elsewhere", f.Instead)
+	p.line("default", Default(f))
+	var hardware []string
+	for _, name := range f.Serves {
+		hardware = append(hardware, c.HardwareNamed(name).Title)
+	}
+	p.line("auto with", hardware...)
+	p.line("needs", c.Capabilities(f)...)
+	if library := c.Library(f.Builds[0].Library); library != nil {
+		for _, distribution := range []catalog.Distribution{catalog.Debian, catalog.EL, catalog.EL10, catalog.Fedora, catalog.SUSE} {
+			p.line(string(distribution), library.Packages.For(distribution))
+		}
+		p.line("vendor", library.Packages.Vendor)
+	}
+	for i := range f.Builds {
+		p.build(c, &f.Builds[i])
+	}
+	var limits []string
+	for _, limit := range f.Limits {
+		limits = append(limits, strings.TrimSuffix(fmt.Sprintf("%s needs version %s: %s", releases(limit.Releases), limit.Versions, limit.Why), ": "))
+	}
+	for _, rule := range c.Rules {
+		if rule.Feature == f.Name || slices.Contains(rule.On, f.Name) {
+			limits = append(limits, releases(rule.Releases)+": "+rule.Message)
+		}
+	}
+	if limits != nil {
+		p.WriteString("\nLimits and known defects\n")
+		for _, limit := range limits {
+			p.WriteString("  " + diag.Wrap(limit, "    "))
+		}
+	}
+	return p.String()
+}
+
+func (p *page) build(c *catalog.Catalog, b *catalog.Build) {
+	fmt.Fprintf(p, "\n%s\n", releases(b.Releases))
+	if library := c.Library(b.Library); library != nil {
+		probe := slices.Concat(library.Headers, library.Symbols, library.Programs)
+		for _, lib := range library.Libs {
+			probe = append(probe, "-l"+lib)
+		}
+		if library.Compiler != "" {
+			probe = []string{"a test program for " + library.Compiler}
+		} else if probe == nil {
+			probe = library.Modules
+		}
+		p.line("probe", probe...)
+	}
+	p.line("brings", b.Implies...)
+	p.line("part of", b.PartOf)
+	p.line("on", strings.Join(b.On, " "))
+	p.line("at a prefix", strings.Join(b.At, " "))
+	p.line("internal", strings.Join(b.Internal, " "))
+	p.line("off", strings.Join(b.Off, " "))
+	var proof []string
+	for _, evidence := range b.Proof {
+		proof = append(proof, string(evidence))
+	}
+	p.line("proof", proof...)
+}
+
+func releases(r version.Range) string {
+	if r.IsZero() {
+		return "Every release"
+	}
+	return "Open MPI " + r.String()
+}

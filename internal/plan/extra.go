@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/profiles"
+)
+
+// extra is the profile's extra options, without those that a later one replaces.
+func (p *planner) extra() (options []profiles.Text) {
+	last := map[string]int{}
+	for i, option := range p.Settings.Extra {
+		last[catalog.Arg(option.Value).Key()] = i
+	}
+	for i, option := range p.Settings.Extra {
+		if key := catalog.Arg(option.Value).Key(); last[key] == i || p.Catalog.List(key) != nil {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// owner returns the feature that an argument would decide, in any release, or nil.
+// Items of a list decide no feature by their key; checkComponents looks at those.
+func (p *planner) owner(arg catalog.Arg) *Feature {
+	key := arg.Key()
+	if p.Catalog.List(key) != nil && arg.Value() != "yes" && arg.Value() != "no" {
+		return nil
+	}
+	for _, f := range p.Features {
+		for _, build := range f.Spec.Builds {
+			if slices.ContainsFunc(build.Args(), func(word string) bool {
+				own := catalog.Arg(word)
+				return own.Key() == key && (p.Catalog.List(key) == nil || own.Value() == "yes")
+			}) {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+// checkExtra holds each extra option against the release and the features.
+func (p *planner) checkExtra() {
+	if len(p.Settings.Extra) == 0 {
+		return // the tables need not be read
+	}
+	known := p.Catalog.Options(p.Release)
+	for _, option := range p.extra() {
+		arg := catalog.Arg(option.Value)
+		conflict := func(help, format string, args ...any) diag.Diagnostic {
+			return diag.Errorf(diag.OptionConflict, option.At, format, args...).WithHelp(help)
+		}
+		switch f, list := p.owner(arg), p.Catalog.List(arg.Key()); {
+		case arg.Key() == "prefix":
+			p.report(conflict("set prefix in [openmpi]", "the prefix cannot be an extra option"))
+		case slices.Contains(profiles.ToolchainVariables, arg.Key()):
+			p.report(conflict(fmt.Sprintf("set %s in [toolchain]", strings.ToLower(arg.Key())), "the probes would not see %s among the extra options", arg.Key()))
+		case slices.Contains(detect.SearchVariables, arg.Key()) || slices.Contains(detect.FlagVariables, arg.Key()):
+			p.report(conflict("export it before running ompiconf, which then writes it into the recipe", "the probes would not see %s among the extra options", arg.Key()))
+		case !p.checkKnown(option, known, f):
+		case f != nil && !agrees(f, arg):
+			p.report(conflict(fmt.Sprintf("remove it, and set %s in [features]", f.Name), "%s would overrule the feature %s", arg.Name(), f.Name), f)
+		case f == nil && list != nil && list.Components:
+			p.checkComponents(option, list)
+		}
+	}
+}
+
+// agrees reports whether an argument only repeats what the plan says.
+func agrees(f *Feature, arg catalog.Arg) bool {
+	return arg.Value() == "no" && !f.Enabled || arg.Value() == "yes" && f.Enabled && !f.Build.Bundled() ||
+		slices.ContainsFunc(f.Args(), func(word string) bool {
+			return catalog.Arg(word).Key() == arg.Key() && catalog.Arg(word).Value() == arg.Value()
+		})
+}
+
+// checkKnown reports whether the release's configure takes the option.
+func (p *planner) checkKnown(option profiles.Text, known map[string]catalog.OptionKind, owner *Feature) bool {
+	arg, release := catalog.Arg(option.Value), p.Release
+	kind := known[arg.Key()]
+	setsOption := strings.HasPrefix(arg.Key(), "with_") || strings.HasPrefix(arg.Key(), "enable_")
+	var d diag.Diagnostic
+	switch {
+	case kind == catalog.OptionKnown, kind == catalog.OptionDeleted && arg.Value() == "no", !arg.IsOption() && (!setsOption || kind == catalog.OptionBundled):
+		return true
+	case kind == catalog.OptionBundled:
+		d = diag.Errorf(diag.UnknownOption, option.At, "only a package bundled with Open MPI %s knows %s", release, arg.Name()).
+			WithHelp(fmt.Sprintf("write it as a variable, which reaches that package: %s=%s", arg.Key(), arg.Value()))
+	case owner != nil && owner.Build == nil:
+		d = diag.Errorf(diag.UnknownOption, option.At, "Open MPI %s has no %s, and so no %s", release, owner.Name, arg.Name()).WithHelp(owner.Spec.Instead)
+	default:
+		var names []string
+		for _, key := range slices.Sorted(maps.Keys(known)) {
+			name := "--" + strings.ReplaceAll(key, "_", "-")
+			names = append(names, name, strings.Replace(name, "--with-", "--without-", 1), strings.Replace(name, "--enable-", "--disable-", 1))
+		}
+		d = diag.Errorf(diag.UnknownOption, option.At, "the configure of Open MPI %s has no option %s", release, arg.Name())
+		if kind == "" {
+			d.Help = diag.Suggest(arg.Name(), names, "")
+		}
+	}
+	p.report(d)
+	return false
+}
+
+// checkComponents checks the names in a list such as --enable-mca-no-build, which configure never does.
+func (p *planner) checkComponents(option profiles.Text, list *catalog.List) {
+	arg := catalog.Arg(option.Value)
+	if value := arg.Value(); value == "yes" || value == "no" {
+		if list.Excludes {
+			p.report(diag.Errorf(diag.OptionConflict, option.At, "%s needs a list of components", list.Name))
+		}
+		return
+	}
+	known := p.Catalog.Components(p.Release)
+	for _, item := range strings.FieldsFunc(arg.Value(), func(r rune) bool { return r == ',' || r == ' ' }) {
+		if !known[item] {
+			p.report(diag.Errorf(diag.UnknownOption, option.At, "Open MPI %s has no framework or component %q", p.Release, item).
+				WithHelp(diag.Suggest(item, slices.Sorted(maps.Keys(known)), "")))
+			continue
+		}
+		framework, component, _ := strings.Cut(item, "-")
+		for _, f := range p.Features {
+			if list.Excludes && f.Enabled && !f.Delegated && mentions(f.Proof(), framework, component) {
+				p.report(diag.Errorf(diag.OptionConflict, option.At, "leaving out %s would remove %s, which is on", item, f.Name).
+					WithHelp(fmt.Sprintf(`set %s = "off" instead`, f.Name)), f)
+			}
+		}
+	}
+}

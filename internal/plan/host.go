@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/profiles"
+)
+
+// checkToolchain reports whether the probes of libraries can be believed.
+func (p *planner) checkToolchain() bool {
+	t := p.Facts.Toolchain
+	if t == nil {
+		p.report(diag.Errorf(diag.CouldNotLook, diag.Position{}, "the snapshot says nothing of compilers and libraries").WithHelp(snapshotHelp))
+		return false
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Settings.Toolchain)) {
+		if asked := p.Settings.Toolchain[name]; asked.Value != t.Asked[name] && asked.Value != t.Compilers[name] {
+			p.report(diag.Errorf(diag.CouldNotLook, asked.At, "the snapshot was taken with %s=%q, not %q", name, cmp.Or(t.Asked[name], t.Compilers[name]), asked.Value).
+				WithHelp(snapshotHelp))
+			return false
+		}
+	}
+	at := cmp.Or(p.Settings.Toolchain["CC"].At, p.Settings.Toolchain["CFLAGS"].At, p.Settings.Toolchain["LDFLAGS"].At)
+	switch t.Status {
+	case detect.Usable:
+		p.checkPrerequisites()
+		return true
+	case detect.Absent:
+		gcc := catalog.Packages{Debian: "gcc libc6-dev", EL: "gcc", SUSE: "gcc"}
+		p.report(diag.Errorf(diag.Toolchain, at, "the C %s is not installed", t.Detail).WithHelp(p.installHelp(gcc, "or set cc in [toolchain]")))
+	case detect.Unusable:
+		p.report(diag.Errorf(diag.Toolchain, at, "the C compiler %s cannot build a test program", t.Compilers["CC"]).
+			WithNotes("it said:\n" + t.Detail).WithHelp("check the compiler and its flags, in [toolchain] or the environment"))
+	default:
+		p.report(diag.Errorf(diag.CouldNotLook, at, "the C compiler could not be tried").WithNotes(t.Detail))
+	}
+	return false
+}
+
+func (p *planner) checkPrerequisites() {
+	for _, name := range p.Catalog.Baseline(p.Release).Prerequisites {
+		fail := func(code diag.Code, format string, args ...any) diag.Diagnostic {
+			if code != diag.CouldNotLook {
+				code = diag.Toolchain
+			}
+			at := p.Settings.Toolchain[p.Catalog.Library(name).Compiler].At
+			return diag.Errorf(code, at, "every build needs %s, but %s", name, fmt.Sprintf(format, args...))
+		}
+		switch found := p.Facts.Library(name, detect.Origin{}); {
+		case found == nil:
+			p.report(fail(diag.CouldNotLook, "the snapshot has no probe of it").WithHelp(snapshotHelp))
+		case found.Status != detect.Usable:
+			p.report(p.explainFailure(fail, found, ""))
+		}
+	}
+}
+
+// UnreadHardware warns of each part of the host that could not be read.
+func UnreadHardware(facts *detect.Facts) (warnings diag.List) {
+	for _, unreadable := range facts.Unreadable {
+		warnings = append(warnings, diag.Errorf(diag.CouldNotLook, diag.Position{}, "some of this host's hardware could not be read").
+			As(diag.Warning).WithNotes(unreadable.Reason))
+	}
+	return warnings
+}
+
+// checkHardwareWasRead fails "auto" if something that would have turned it on could not be read.
+func (p *planner) checkHardwareWasRead() {
+	for i, d := range UnreadHardware(p.Facts) {
+		unreadable := p.Facts.Unreadable[i]
+		var undecided []string
+		for _, f := range p.Features {
+			if f.Request.Want == profiles.Auto && !f.Enabled && slices.ContainsFunc(f.Spec.Serves, func(name string) bool {
+				return name == unreadable.Subject || unreadable.Subject == detect.Fabrics && p.Catalog.HardwareNamed(name).Carriers != nil
+			}) {
+				undecided, d.At = append(undecided, f.Name), cmp.Or(d.At, f.Request.At)
+			}
+		}
+		if undecided != nil {
+			d = d.As(diag.Error).WithHelp(fmt.Sprintf(`"auto" cannot be decided; make %s "required" or "off"`, strings.Join(undecided, ", ")))
+		}
+		p.report(d)
+	}
+}
+
+func (p *planner) checkEnvironment() {
+	baseline := p.Catalog.Baseline(p.Release)
+	for _, variable := range p.Facts.Variables {
+		if slices.Contains(baseline.Clashes, variable.Name) && (baseline.EmptyClashes || !variable.Empty) {
+			p.report(diag.Errorf(diag.Environment, diag.Position{}, "%s is set in the environment, which aborts configure", variable.Name).
+				WithHelp("unset " + variable.Name))
+		}
+	}
+}
+
+func (p *planner) checkPrefix() {
+	if p.Format.Staged || p.Facts.Toolchain == nil {
+		return
+	}
+	prefix, at := cmp.Or(p.Prefix, DefaultPrefix), p.Settings.Prefix.At
+	const help = "empty the prefix before installing, or choose another with --prefix"
+	switch install := p.Facts.Install(prefix); {
+	case install == nil:
+		p.report(diag.Errorf(diag.CouldNotLook, diag.Position{}, "the snapshot does not say whether %s already holds an Open MPI", prefix).As(diag.Note))
+	case install.Unreadable != "":
+		p.report(diag.Errorf(diag.CouldNotLook, at, "the prefix could not be read").WithNotes(install.Unreadable))
+	case install.Found == "":
+	case install.Version.IsZero() || install.Version.Compare(p.Release.Version) == 0:
+		p.report(diag.Errorf(diag.PrefixInUse, at, "%s already holds an Open MPI, whose components would stay", prefix).
+			As(diag.Warning).WithNotes("found " + install.Found).WithHelp(help))
+	default:
+		p.report(diag.Errorf(diag.PrefixInUse, at, "%s holds Open MPI %s, whose components would be loaded by %s", prefix, install.Version, p.Release).
+			WithNotes("found " + install.Found).WithHelp(help))
+	}
+}
+
+// Carriers lists the features of the plan that can carry MPI traffic over a fabric.
+func (p *Plan) Carriers(fabric *catalog.Hardware) (carriers []*Feature) {
+	for _, use := range fabric.Carriers {
+		f := p.Feature(use.Feature)
+		has := f.Request.Needs
+		if f.Library != nil {
+			has = f.Library.Capabilities
+		}
+		if f.Enabled && !slices.Contains(carriers, f) && !slices.ContainsFunc(use.Needs, func(need string) bool { return !slices.Contains(has, need) }) {
+			carriers = append(carriers, f)
+		}
+	}
+	return carriers
+}
+
+// checkFabrics warns of an active fabric that nothing in the plan can use.
+func (p *planner) checkFabrics() {
+	for _, sign := range p.Facts.InUse(p.Catalog) {
+		fabric := p.Catalog.HardwareNamed(sign.Name)
+		alreadyFailed := slices.ContainsFunc(fabric.Carriers, func(use catalog.Use) bool { return p.Feature(use.Feature).failed })
+		if fabric.Carriers == nil || alreadyFailed || p.Carriers(fabric) != nil {
+			continue
+		}
+		help := fmt.Sprintf("set %s = \"required\"", fabric.Carriers[0].Feature)
+		if fabric.Profile != "" {
+			help = fmt.Sprintf("add %q to `extends`", fabric.Profile)
+		}
+		p.report(diag.Errorf(diag.FabricUnused, diag.Position{}, "this host has %s, but the build has no transport for it, so jobs would run over TCP", fabric.Title).
+			As(diag.Warning).WithNotes(sign.Evidence).WithHelp(help))
+	}
+}

@@ -1,0 +1,216 @@
+// Package plan decides a build: profile, catalog and host facts in; a plan or diagnostics out. It does no I/O.
+package plan
+
+import (
+	"slices"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/profiles"
+)
+
+// DefaultPrefix is where configure installs unless told otherwise.
+const DefaultPrefix = "/usr/local"
+
+// Input is all that a plan depends on.
+type Input struct {
+	Catalog  *catalog.Catalog
+	Release  catalog.Release
+	Settings profiles.Settings
+	Facts    *detect.Facts // nil if the host is not to be read
+	Format   Format
+}
+
+// Format is what the plan must know about the recipe that will spell it. The zero value can spell anything.
+type Format struct {
+	// Staged means that the build does not install straight into the prefix.
+	Staged bool
+	// Cannot returns why the format cannot deliver a feature that is on, or "".
+	Cannot func(*Feature) string
+}
+
+// Plan is a decided build. It is fit to use only if its diagnostics hold no error.
+type Plan struct {
+	Release     catalog.Release
+	Prefix      string     // "" leaves it to configure
+	Features    []*Feature // every feature of the catalog, in its order
+	Args        []string   // for configure: options, then variables
+	Env         []Variable // the search paths that detection ran with
+	MCA         []catalog.Setting
+	Diagnostics diag.List
+}
+
+// Variable is an environment variable.
+type Variable struct{ Name, Value string }
+
+// Feature is the decision on one feature.
+type Feature struct {
+	Name    string
+	Spec    *catalog.Feature
+	Build   *catalog.Build   // the way that it is built; nil if the release lacks it
+	Request profiles.Feature // with what defaults, hardware and other features added
+
+	Enabled   bool
+	External  bool // a bundled package that comes from the host instead
+	Delegated bool // part of an external package, which alone decides it
+	Reason    string
+	Library   *detect.Library // the copy that it is built with, if it needs one and the host was read
+
+	builds []*catalog.Build // the alternatives that can meet its needs
+	// yields is the optional feature to give up if this one causes an error: itself, the one
+	// that brought it, or nil if it is required.
+	yields *Feature
+	failed bool
+}
+
+// Required reports whether the feature is on and may not be left out.
+func (f *Feature) Required() bool { return f.Enabled && f.yields == nil }
+
+// Internal reports whether the copy that Open MPI bundles is used.
+func (f *Feature) Internal() bool { return f.Enabled && f.Build.Bundled() && !f.External }
+
+// NeedsLibrary reports whether the feature is built with something from the host.
+func (f *Feature) NeedsLibrary() bool {
+	return f.Enabled && f.Build.Library != "" && !f.Internal() && !f.Delegated
+}
+
+// Feature finds a decision by the catalog's name.
+func (p *Plan) Feature(name string) *Feature {
+	if i := slices.IndexFunc(p.Features, func(f *Feature) bool { return f.Name == name }); i >= 0 {
+		return p.Features[i]
+	}
+	return nil
+}
+
+// planner is one attempt at a plan.
+type planner struct {
+	Plan
+	Catalog  *catalog.Catalog
+	Settings profiles.Settings
+	Facts    *detect.Facts
+	Format   Format
+
+	givenUp  map[string]string // optional features that earlier attempts gave up, and why
+	problems []problem
+	applied  []*catalog.Rule // rules whose work-around goes into the build
+}
+
+// problem is a diagnostic with the features that cause it, the one to blame first.
+type problem struct {
+	diag.Diagnostic
+	causes []*Feature
+}
+
+// Make decides a build. An optional feature that causes an error is given up and the plan made anew,
+// so optional and required features pass through the very same checks.
+func Make(in Input) *Plan {
+	givenUp := map[string]string{}
+	for {
+		p := newPlanner(in, givenUp)
+		p.checkHost()
+		p.checkFormat()
+		p.applyRules()
+		if !p.giveUpOptional() {
+			return p.finish()
+		}
+	}
+}
+
+// newPlanner works out what is wanted, which needs no probe.
+func newPlanner(in Input, givenUp map[string]string) *planner {
+	p := &planner{Catalog: in.Catalog, Settings: in.Settings, Facts: in.Facts, Format: in.Format, givenUp: givenUp}
+	p.Release, p.Prefix = in.Release, in.Settings.Prefix.Value
+	p.readWants()
+	p.bringImplied()
+	p.settleBundled()
+	p.addDemands()
+	return p
+}
+
+// report records a problem. An error fails the first of its causes.
+func (p *planner) report(d diag.Diagnostic, causes ...*Feature) {
+	for i, f := range causes {
+		if i == 0 {
+			d.Feature = f.Name
+			f.failed = f.failed || d.Severity == diag.Error
+		}
+		switch at := f.Request.At; {
+		case d.At.IsZero():
+			d.At = at
+		case !at.IsZero() && at != d.At && !slices.Contains(d.Also, at):
+			d.Also = append(d.Also, at)
+		}
+	}
+	p.problems = append(p.problems, problem{d, causes})
+}
+
+// giveUpOptional reports whether it gave anything up. Conflicts wait until every feature that
+// cannot be built at all is out of the way, since that may settle them.
+func (p *planner) giveUpOptional() bool {
+	before := len(p.givenUp)
+	for _, conflicts := range []bool{false, true} {
+		for _, problem := range p.problems {
+			if problem.Severity != diag.Error || problem.Code == diag.CouldNotLook || conflicts != (len(problem.causes) > 1) {
+				continue
+			}
+			if i := slices.IndexFunc(problem.causes, func(f *Feature) bool { return f.yields != nil }); i >= 0 {
+				if name := problem.causes[i].yields.Name; p.givenUp[name] == "" {
+					p.givenUp[name] = problem.reason(name)
+				}
+				if conflicts {
+					return true
+				}
+			}
+		}
+		if len(p.givenUp) > before {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) finish() *Plan {
+	p.checkExtra()
+	p.spell()
+	p.settleMCA()
+	if p.Facts != nil {
+		p.checkEnvironment()
+		p.checkPrefix()
+		p.checkFabrics()
+		p.noteIndirectLibraries()
+	}
+	for _, problem := range p.problems {
+		p.Diagnostics = append(p.Diagnostics, problem.Diagnostic)
+		if problem.Severity == diag.Error && problem.causes != nil && problem.causes[0].failed {
+			problem.causes[0].Reason = problem.reason(problem.Feature)
+		}
+	}
+	for _, f := range p.Features {
+		f.Enabled = f.Enabled && !f.failed
+		if why := p.givenUp[f.Name]; why != "" && (!f.Enabled || f.Internal()) {
+			p.Diagnostics = append(p.Diagnostics, optionalOff(f, why))
+		}
+	}
+	return &p.Plan
+}
+
+// Outcomes is the plan's features for a report.
+func (p *Plan) Outcomes() (outcomes []diag.Outcome) {
+	for _, f := range p.Features {
+		outcome := diag.Outcome{Name: f.Name, Enabled: f.Enabled, Reason: f.Reason, Unasked: !f.Enabled && f.Request.Want == ""}
+		if f.Build == nil && outcome.Unasked {
+			outcome.Reason = "Open MPI " + p.Release.String() + " does not have it"
+		}
+		if f.Internal() {
+			outcome.Source = string(profiles.Internal)
+		} else if f.Enabled && f.External {
+			outcome.Source = string(profiles.External)
+		}
+		if f.Library != nil {
+			outcome.Version, outcome.Prefix = f.Library.Version.String(), f.Library.Prefix
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes
+}

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+)
+
+// Probes says what must be probed before Make. The facts need to hold only the hardware.
+func Probes(in Input) detect.Request {
+	request := detect.Request{Toolchain: map[string]string{}, Prefix: cmp.Or(in.Settings.Prefix.Value, DefaultPrefix)}
+	for name, text := range in.Settings.Toolchain {
+		request.Toolchain[name] = text.Value
+	}
+	for _, name := range in.Catalog.Baseline(in.Release).Prerequisites {
+		request.Probes = append(request.Probes, detect.Probe{Libraries: []string{name}})
+	}
+	p := newPlanner(in, nil)
+	for _, f := range p.Features {
+		// A part of an optional external package is needed after all if that package is given up.
+		if f.NeedsLibrary() || f.Enabled && f.Delegated && f.Build.Library != "" && !p.Feature(f.Build.PartOf).Required() {
+			request.Probes = append(request.Probes, probeFor(in.Catalog, f.builds, f.origin()))
+		}
+	}
+	return request
+}
+
+// AllProbes is Probes, and also every library of every release where it is found by default.
+// A snapshot made with these serves any profile that names no other prefix or toolchain.
+func AllProbes(in Input) detect.Request {
+	request := Probes(in)
+	for i := range in.Catalog.Features {
+		spec := &in.Catalog.Features[i]
+		asked := in.Settings.Features[spec.Name]
+		for k := range spec.Builds {
+			if build := &spec.Builds[k]; build.Library != "" {
+				for _, origin := range slices.Compact([]detect.Origin{{}, {Prefix: asked.Prefix, Libdir: asked.Libdir}}) {
+					request.Probes = append(request.Probes, probeFor(in.Catalog, []*catalog.Build{build}, origin))
+				}
+			}
+		}
+	}
+	for _, baseline := range in.Catalog.Baselines {
+		for _, name := range baseline.Prerequisites {
+			request.Probes = append(request.Probes, detect.Probe{Libraries: []string{name}})
+		}
+	}
+	return request
+}
+
+func probeFor(c *catalog.Catalog, builds []*catalog.Build, origin detect.Origin) detect.Probe {
+	probe := detect.Probe{Origin: origin}
+	for _, build := range builds {
+		probe.Libraries = append(probe.Libraries, build.Library)
+	}
+	if beside := builds[0].Beside; beside != "" {
+		probe.Beside = c.Feature(beside).Builds[0].Library
+	}
+	return probe
+}
+
+func (f *Feature) origin() detect.Origin {
+	return detect.Origin{Prefix: f.Request.Prefix, Libdir: f.Request.Libdir}
+}

@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/profiles"
+)
+
+// applyRules reports the catalog's conflicts and defects that touch this build.
+func (p *planner) applyRules() {
+	for i := range p.Catalog.Rules {
+		rule := &p.Catalog.Rules[i]
+		if !p.Release.In(rule.Releases) || p.isPatched(rule) {
+			continue
+		}
+		causes, featuresMatch := p.matchFeatures(rule)
+		if !featuresMatch || !p.matchToolchain(rule) || !p.matchLinks(rule) {
+			continue
+		}
+		if at, textMatches := p.matchText(rule); textMatches && !p.isSetAlready(rule) {
+			p.applied = append(p.applied, rule)
+			p.report(describeRule(rule, at), causes...)
+		}
+	}
+}
+
+func (p *planner) isPatched(rule *catalog.Rule) bool {
+	return slices.ContainsFunc(p.Settings.Patched, func(name profiles.Text) bool { return name.Value == rule.Name })
+}
+
+// isSetAlready reports whether the profile has taken the run-time work-around in hand.
+func (p *planner) isSetAlready(rule *catalog.Rule) bool {
+	return rule.MCA != nil && !slices.ContainsFunc(rule.MCA, func(s catalog.Setting) bool { return p.Settings.MCA[s.Name].At.IsZero() })
+}
+
+// matchFeatures returns the features that the rule is about, the one to blame first.
+func (p *planner) matchFeatures(rule *catalog.Rule) (causes []*Feature, matches bool) {
+	all := func(test func(*Feature) bool, names ...string) bool {
+		for _, name := range names {
+			if name == "" {
+				continue
+			}
+			f := p.Feature(name)
+			if !test(f) {
+				return false
+			}
+			if !slices.Contains(causes, f) {
+				causes = append(causes, f)
+			}
+		}
+		return true
+	}
+	on := func(f *Feature) bool { return f.Enabled }
+	library := func(f *Feature) bool {
+		if rule.Version.IsZero() && rule.Lacks == "" {
+			return true
+		}
+		return f.Library != nil && !f.failed && (rule.Version.IsZero() || !f.Library.Version.IsZero() && rule.Version.Contains(f.Library.Version)) &&
+			(rule.Lacks == "" || !slices.Contains(f.Library.Capabilities, rule.Lacks))
+	}
+	matches = all(on, rule.Feature) && all(on, rule.On...) &&
+		all(func(f *Feature) bool { return f.External }, rule.External...) &&
+		all((*Feature).Internal, rule.Internal...) &&
+		all(func(f *Feature) bool { return !f.Enabled }, rule.Off...) &&
+		all(library, cmp.Or(rule.Of, rule.Feature))
+	return causes, matches
+}
+
+func (p *planner) matchToolchain(rule *catalog.Rule) bool {
+	if rule.Compiler == "" && rule.PointerBits == 0 {
+		return true
+	}
+	if p.Facts == nil || p.Facts.Toolchain == nil {
+		return false
+	}
+	t := p.Facts.Toolchain
+	return (rule.Compiler == "" || rule.Compiler == t.Family && rule.CompilerVersion.Contains(t.Version)) &&
+		(rule.PointerBits == 0 || rule.PointerBits == t.PointerBits)
+}
+
+func (p *planner) matchLinks(rule *catalog.Rule) bool {
+	return !slices.ContainsFunc(rule.Links, func(soname string) bool {
+		return !slices.ContainsFunc(p.Features, func(f *Feature) bool {
+			return f.Library != nil && f.Library.Links[soname] != ""
+		})
+	})
+}
+
+// matchText looks for the rule's flag or extra option, and returns where the profile gives it.
+func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
+	switch {
+	case rule.Extra != "":
+		for _, option := range p.extra() {
+			arg := catalog.Arg(option.Value)
+			spellings := []string{option.Value}
+			if name, isSwitch := strings.CutPrefix(strings.ReplaceAll(arg.Key(), "_", "-"), "enable-"); isSwitch && arg.Value() == "no" {
+				spellings = append(spellings, "--disable-"+name)
+			} else if isSwitch && arg.Value() == "yes" {
+				spellings = append(spellings, "--enable-"+name)
+			}
+			if slices.ContainsFunc(spellings, func(text string) bool { return matches(rule.Extra, text) }) {
+				return option.At, true
+			}
+		}
+	case rule.Flags != "":
+		variables := p.toolchainVariables()
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			if slices.ContainsFunc(strings.Fields(variables[name]), func(word string) bool {
+				return matches(rule.Flags, word) || !strings.HasPrefix(word, "-") && !strings.HasSuffix(name, "FLAGS") && matches(rule.Flags, path.Base(word))
+			}) {
+				return cmp.Or(p.Settings.Toolchain[name].At, diag.Position{Text: name + " in the environment"}), true
+			}
+		}
+	default:
+		return diag.Position{}, true
+	}
+	return diag.Position{}, false
+}
+
+// matches is shell-style matching in which * also covers a slash.
+func matches(pattern, text string) bool {
+	matched, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "|"))
+	return matched
+}
+
+func describeRule(rule *catalog.Rule, at diag.Position) diag.Diagnostic {
+	code, severity := rule.Kind()
+	d := diag.Errorf(code, at, "%s", rule.Message).As(severity).WithHelp(rule.Help)
+	if rule.Args != nil {
+		d = d.WithNotes("work-around applied: " + strings.Join(rule.Args, " "))
+	}
+	for _, setting := range rule.MCA {
+		d = d.WithNotes(fmt.Sprintf("work-around added to the run-time settings: %s = %s", setting.Name, setting.Value))
+	}
+	if rule.Fixed != "" {
+		d = d.WithNotes("fixed in Open MPI " + rule.Fixed)
+	}
+	if code == diag.ReleaseDefect {
+		d = d.WithNotes(fmt.Sprintf("if your source has the fix, set patched = [%q] in [openmpi]", rule.Name))
+	}
+	return d
+}

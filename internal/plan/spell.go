@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+)
+
+// spell writes the decisions as arguments of configure. Later arguments replace earlier ones or, in a list, add to them.
+func (p *planner) spell() {
+	line := commandLine{catalog: p.Catalog}
+	if p.Prefix != "" {
+		line.add("--prefix=" + p.Prefix)
+	}
+	variables := p.toolchainVariables()
+	for _, name := range slices.Concat([]string{"CC", "CXX", "FC"}, detect.FlagVariables, detect.SearchVariables) {
+		if value := variables[name]; value != "" {
+			line.add(name + "=" + value)
+		}
+	}
+	for _, enabled := range []bool{true, false} {
+		for _, f := range p.Features {
+			if f.Enabled == enabled {
+				line.add(f.Args()...)
+			}
+		}
+	}
+	line.add(p.Catalog.Baseline(p.Release).Args...)
+	for _, rule := range p.applied {
+		line.add(rule.Args...)
+	}
+	for _, option := range p.extra() {
+		if arg := catalog.Arg(option.Value); p.owner(arg) == nil {
+			line.add(option.Value)
+		}
+	}
+	if dirs := p.RunPaths(); dirs != nil {
+		// The installation's own folder comes first, in case a dependency's holds another MPI.
+		libdir := path.Join(cmp.Or(p.Prefix, DefaultPrefix), "lib")
+		if given := line.value("libdir"); path.IsAbs(given) {
+			libdir = given
+		}
+		line.add("LDFLAGS=-Wl,-rpath," + strings.Join(append([]string{libdir}, dirs...), ":"))
+	}
+	p.Args, p.Env = line.split()
+}
+
+// toolchainVariables is the compilers, flags and search paths to pin: those that detection ran with.
+func (p *planner) toolchainVariables() map[string]string {
+	variables := map[string]string{}
+	if p.Facts == nil || p.Facts.Toolchain == nil {
+		for name, text := range p.Settings.Toolchain {
+			variables[name] = text.Value
+		}
+		return variables
+	}
+	t := p.Facts.Toolchain
+	maps.Copy(variables, t.Asked)
+	maps.Copy(variables, t.SearchPaths)
+	maps.Copy(variables, t.Compilers)
+	if !slices.ContainsFunc(p.Features, func(f *Feature) bool { return f.Library != nil && p.Catalog.Library(f.Library.Name).Compiler == "FC" }) {
+		delete(variables, "FC")
+	}
+	return variables
+}
+
+// RunPaths lists the folders of dependencies that the dynamic loader would not find by itself.
+// Without them a program would fail to start, or load the system's copy instead.
+func (p *Plan) RunPaths() (dirs []string) {
+	for _, f := range p.Features {
+		if f.Library != nil && f.Library.RunPath && !slices.Contains(dirs, f.Library.LibDir) {
+			dirs = append(dirs, f.Library.LibDir)
+		}
+	}
+	return dirs
+}
+
+// Args is the arguments that give this feature its outcome.
+func (f *Feature) Args() []string {
+	switch {
+	case f.Build == nil, f.Enabled && f.Delegated:
+		return nil
+	case !f.Enabled:
+		return f.Build.Off
+	case f.Internal():
+		return f.Build.Internal
+	case f.Library != nil:
+		return argsFor(f.Build, f.Library)
+	case f.Request.Prefix == "" && f.Build.On != nil:
+		return f.Build.On
+	}
+	// The host was not read, so the profile's word is taken.
+	assumed := &detect.Library{Prefix: cmp.Or(f.Request.Prefix, "/usr"), LibDir: f.Request.Libdir}
+	assumed.IncludeDir, assumed.StandardInclude = path.Join(assumed.Prefix, "include"), assumed.Prefix == "/usr"
+	return argsFor(f.Build, assumed)
+}
+
+// argsFor points configure at one copy of a library, in a way that leaves it no other.
+func argsFor(build *catalog.Build, found *detect.Library) (args []string) {
+	pattern := build.At
+	if build.On != nil && (found.System || found.Prefix == "" || build.At == nil) {
+		pattern = build.On
+	}
+	mentions := func(placeholder string) bool {
+		return slices.ContainsFunc(pattern, func(arg string) bool { return strings.Contains(arg, placeholder) })
+	}
+	fill := strings.NewReplacer("{prefix}", found.Prefix, "{libdir}", found.LibDir, "{includedir}", found.IncludeDir)
+	for _, arg := range pattern {
+		if found.LibDir != "" || !strings.Contains(arg, "{libdir}") {
+			args = append(args, fill.Replace(arg))
+		}
+	}
+	for _, dir := range found.PkgConfigDirs {
+		args = append(args, "PKG_CONFIG_PATH="+dir)
+	}
+	if !found.System {
+		if found.IncludeDir != "" && !found.StandardInclude && !(mentions("{prefix}") && found.IncludeDir == path.Join(found.Prefix, "include")) {
+			args = append(args, "CPPFLAGS=-I"+found.IncludeDir)
+		}
+		if found.LibDir != "" && !mentions("{libdir}") { // configure would try PREFIX/lib, and the linker fall back on the system's copy
+			args = append(args, "LDFLAGS=-L"+found.LibDir)
+		}
+	}
+	if found.WrongPkgConfig != "" {
+		args = append(args, build.IgnorePkgConfig...)
+	}
+	return args
+}
+
+// commandLine collects arguments, one for each variable that configure sets.
+type commandLine struct {
+	catalog *catalog.Catalog
+	args    []catalog.Arg
+}
+
+func (c *commandLine) index(key string) int {
+	return slices.IndexFunc(c.args, func(a catalog.Arg) bool { return a.Key() == key })
+}
+
+func (c *commandLine) value(key string) string {
+	if i := c.index(key); i >= 0 {
+		return c.args[i].Value()
+	}
+	return ""
+}
+
+func (c *commandLine) add(words ...string) {
+	for _, word := range words {
+		arg := catalog.Arg(word)
+		i := c.index(arg.Key())
+		if i < 0 {
+			c.args = append(c.args, arg)
+			continue
+		}
+		old, list := c.args[i].Value(), c.catalog.List(arg.Key())
+		switch {
+		case list == nil || arg.Value() == "yes" || old == "no":
+			c.args[i] = arg
+		case old == "yes": // the bare option means all
+		case list.Separator == " ":
+			if !strings.Contains(" "+old+" ", " "+arg.Value()+" ") {
+				c.args[i] += catalog.Arg(" " + arg.Value())
+			}
+		default:
+			for item := range strings.SplitSeq(arg.Value(), list.Separator) {
+				if !slices.Contains(strings.Split(c.args[i].Value(), list.Separator), item) {
+					c.args[i] += catalog.Arg(list.Separator + item)
+				}
+			}
+		}
+	}
+}
+
+// split puts options before variables, and search paths into the environment.
+func (c *commandLine) split() (args []string, env []Variable) {
+	var variables []string
+	for _, arg := range c.args {
+		switch {
+		case arg.IsOption():
+			args = append(args, string(arg))
+		case slices.Contains(detect.SearchVariables, arg.Name()):
+			env = append(env, Variable{arg.Name(), arg.Value()})
+		default:
+			variables = append(variables, string(arg))
+		}
+	}
+	return append(args, variables...), env
+}

@@ -1,0 +1,6 @@
+package templates
+
+import "ompiconf/internal/plan"
+
+// Starter spells the profile that init writes.
+func Starter(s plan.Starter) (string, error) { return execute("starter.toml.tmpl", s) }
