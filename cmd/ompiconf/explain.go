@@ -2,6 +2,10 @@ package main
 
 import (
 	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,25 +16,68 @@ import (
 
 func explainCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "explain",
-		Usage:     "explain a diagnostic code or a feature",
-		ArgsUsage: "CODE|FEATURE",
-		Action:    explainTopic,
+		Name:        "explain",
+		Usage:       "explain a diagnostic code, a feature, or the failures in a log",
+		ArgsUsage:   "CODE|FEATURE|FILE|-",
+		Description: "A code or feature wins over a file of the same name; write ./NAME for the file. The options apply to logs.",
+		Flags:       reportFlags(),
+		Action:      explainSubject,
 	}
 }
 
-func explainTopic(c *cli.Context) error {
+func explainSubject(c *cli.Context) error {
 	name, err := argument(c)
 	if err != nil {
 		return err
 	}
 	if name == "" {
-		return errors.New("explain needs a diagnostic code or a feature")
+		return errors.New("explain needs a diagnostic code, a feature, a log file, or - for standard input")
 	}
-	text, known := explain.Topic(catalog.Embedded(), name)
-	if !known {
-		return fail(usage("%q is neither a diagnostic code nor a feature", name).
-			WithHelp(diag.Suggest(name, explain.Topics(catalog.Embedded()), "`ompiconf list features` shows the features")))
+	if text, known := explain.Topic(catalog.Embedded(), name); known {
+		if c.IsSet("format") {
+			return errors.New("--format applies only to a log")
+		}
+		return write(c.String("output"), text, 0o666)
 	}
-	return write("", text, 0)
+	return explainLog(c, name)
+}
+
+func explainLog(c *cli.Context, path string) error {
+	finish, err := reporter(c)
+	if err != nil {
+		return err
+	}
+	log, name, err := openInput(path)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(path, "/.") {
+		return fail(usage("%q is not a diagnostic code, a feature or a file", path).
+			WithHelp(diag.Suggest(path, explain.Topics(catalog.Embedded()), "to explain a message, pipe it in: ompiconf explain -")))
+	}
+	var reading explain.Reading
+	if err == nil {
+		defer log.Close()
+		reading, err = explain.Log(catalog.Embedded(), name, log)
+	}
+	if err == nil && reading.Lines == 0 {
+		err = errors.New("it is empty; most failures go to standard error, so add 2>&1")
+	}
+	if err != nil {
+		return fail(diag.Unreadable(diag.Position{}, "log", name, err))
+	}
+	if !strings.EqualFold(c.String("format"), "text") {
+		return finish(diag.Report{OpenMPI: reading.OpenMPI, Diagnostics: reading.Findings})
+	}
+	style := diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour}
+	if err := write(c.String("output"), reading.Findings.Text(style)+reading.Summary(), 0o666); err != nil {
+		return err
+	}
+	return exitStatus(reading.Findings.ExitStatus(c.Bool("strict")))
+}
+
+// openInput opens a file, or standard input for "-". The name is what diagnostics call it.
+func openInput(path string) (input io.ReadCloser, name string, err error) {
+	if path == "-" {
+		return os.Stdin, "standard input", nil
+	}
+	input, err = os.Open(path)
+	return input, path, err
 }

@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"io/fs"
+	"maps"
+
+	"ompiconf/internal/diag"
+)
+
+// Signature is a failure as it shows in a log. docs/catalog.md describes its phrases and variables.
+type Signature struct {
+	Name string `toml:"name"`
+
+	Match    []string   `toml:"match"`    // any of these phrases is the failure
+	With     [][]string `toml:"with"`     // and the log holds a phrase of each list
+	Without  []string   `toml:"without"`  // and none of these
+	Replaces []string   `toml:"replaces"` // later signatures that are only its consequences
+	Fallback bool       `toml:"fallback"` // counts only if no other error is found
+
+	Rule     string        `toml:"rule"` // the rule that supplies the unset fields below
+	Code     diag.Code     `toml:"code"`
+	Severity diag.Severity `toml:"severity"` // default: error
+	Feature  string        `toml:"feature"`
+	Message  string        `toml:"message"` // the true cause
+	Notes    []string      `toml:"notes"`
+	Matters  string        `toml:"matters"` // whether the reader must act
+	Help     string        `toml:"help"`
+	Spack    string        `toml:"spack"` // the same fix, in a Spack spec
+}
+
+// Signatures is the content of data/signatures, in the order of the files' names.
+type Signatures struct {
+	Phrases map[string][]string `toml:"phrases"` // lists that a signature names as "@NAME"
+	List    []Signature         `toml:"signature"`
+}
+
+// Signatures decodes the signatures, which only explain needs.
+func (c *Catalog) Signatures() Signatures {
+	all := Signatures{Phrases: map[string][]string{}}
+	names, _ := fs.Glob(c.files, "signatures/*.toml")
+	for _, name := range names {
+		var part Signatures
+		if err := c.decode(name, &part); err != nil {
+			panic(err) // the tests decode the same bytes
+		}
+		maps.Copy(all.Phrases, part.Phrases)
+		all.List = append(all.List, part.List...)
+	}
+	return all
+}

@@ -1,0 +1,8 @@
+package diag
+
+// Codes for logs and for imported builds.
+const (
+	BuildFailure Code = "build-failure"
+	JobFailure   Code = "job-failure"
+	Unexplained  Code = "unexplained"
+)

@@ -1,0 +1,142 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+)
+
+func samples(t testing.TB) []txtar.File {
+	archive, err := txtar.ParseFile("testdata/failures.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive.Files
+}
+
+func read(t testing.TB, log string) diag.List {
+	reading, err := Log(catalog.Embedded(), "log", strings.NewReader(log))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reading.Findings
+}
+
+func prefixed(prefix, log string) string {
+	return prefix + strings.ReplaceAll(log, "\n", "\n"+prefix)
+}
+
+func rewrapped(width int, log string) string {
+	return regexp.MustCompile(fmt.Sprintf(`(\S.{0,%d}|\S+) `, width)).ReplaceAllString(strings.Join(strings.Fields(log), " ")+" ", "$1\n")
+}
+
+var pastings = map[string]func(string) string{
+	"as printed": func(log string) string { return log },
+	"quoted":     func(log string) string { return prefixed("> > ", log) },
+	"CRLF":       func(log string) string { return strings.ReplaceAll(log, "\n", "\r\n") },
+	"CR":         func(log string) string { return strings.ReplaceAll(log, "\n", "\r") },
+	"coloured":   func(log string) string { return strings.ReplaceAll(log, " ", "\x1b[0m \x1b[1;31m\x1b[K") },
+	"tagged":     func(log string) string { return prefixed("[1,12]<stderr>:", log) },
+	"by rank":    func(log string) string { return prefixed("  3: ", log) },
+	"by host":    func(log string) string { return prefixed("node-07.site: ", log) },
+	"by Spack":   func(log string) string { return prefixed("  >> 1234    ", log) },
+	"timed":      func(log string) string { return prefixed("2025-03-04T10:11:12.1234567Z ", log) },
+	"rewrapped":  func(log string) string { return prefixed("> ", rewrapped(30, log)) },
+}
+
+func TestEachFailureIsExplainedHoweverItIsPasted(t *testing.T) {
+	for _, sample := range samples(t) {
+		t.Run(sample.Name, func(t *testing.T) {
+			t.Parallel()
+			kind, text, _ := strings.Cut(sample.Name, " ")
+			for how, paste := range pastings {
+				if how == "rewrapped" && strings.Contains(string(sample.Data), "configure:1") {
+					continue // labels in the middle of a line: nobody rewraps a config.log
+				}
+				found := read(t, paste(string(sample.Data)))
+				if got := found.Text(diag.Style{}); len(found) != 1 || !strings.HasPrefix(got, kind) || !strings.Contains(got, text) || found[0].At.Line == 0 {
+					t.Errorf("%s:\n%s", how, got)
+				}
+			}
+		})
+	}
+}
+
+func TestEachSignatureIsCompleteAndHasASample(t *testing.T) {
+	c := catalog.Embedded()
+	var explained diag.List
+	for _, sample := range samples(t) {
+		explained = append(explained, read(t, string(sample.Data))...)
+	}
+	all := c.Signatures()
+	for i, s := range all.List {
+		if rule := c.Rule(s.Rule); rule != nil {
+			s = withRule(s, rule)
+		}
+		if _, _, known := s.Code.Explain(); !known || s.Message == "" || s.Matters == "" || s.Help == "" || s.Feature != "" && c.Feature(s.Feature) == nil {
+			t.Errorf("%s lacks a known code, feature or rule, or a message, matters or help", s.Name)
+		}
+		for _, text := range slices.Concat(s.Match, s.Without, slices.Concat(s.With...)) {
+			if list, named := strings.CutPrefix(text, "@"); named && all.Phrases[list] == nil {
+				t.Errorf("%s names no list %s", s.Name, text)
+			}
+		}
+		for _, name := range s.Replaces {
+			if !slices.ContainsFunc(all.List[i+1:], func(later catalog.Signature) bool { return later.Name == name }) {
+				t.Errorf("%s replaces %s, which does not come after it", s.Name, name)
+			}
+		}
+		message := regexp.MustCompile("^" + regexp.MustCompile(`\\\{\w+\\\}`).ReplaceAllString(regexp.QuoteMeta(s.Message), ".+") + "$")
+		if !slices.ContainsFunc(explained, func(d diag.Diagnostic) bool { return message.MatchString(d.Message) }) {
+			t.Errorf("no sample provokes %s", s.Name)
+		}
+	}
+}
+
+func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
+	for name, piece := range map[string]string{"lines": "checking for lib%d.so... no\n", "one line": "lib%d.so: cannot open shared object file "} {
+		source, sink := io.Pipe()
+		var held []uint64
+		go func() {
+			for range 2 {
+				var text strings.Builder
+				for i := range 30_000 {
+					fmt.Fprintf(&text, piece, i+len(held)*30_000)
+				}
+				io.WriteString(sink, text.String())
+				var stats runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&stats)
+				held = append(held, stats.HeapAlloc)
+			}
+			sink.Close()
+		}()
+		if _, err := Log(catalog.Embedded(), name, source); err != nil || held[1] > held[0]+300<<10 {
+			t.Errorf("%s: %v; bytes held after each half: %d", name, err, held)
+		}
+	}
+}
+
+func FuzzLog(f *testing.F) {
+	for _, sample := range samples(f)[:10] {
+		f.Add(sample.Data)
+	}
+	f.Add([]byte("\x1b[\r\r\n[ <: cannot open shared object file\xff."))
+	f.Fuzz(func(t *testing.T, log []byte) {
+		reading, _ := Log(catalog.Embedded(), "log", strings.NewReader(string(log)))
+		for _, d := range reading.Findings {
+			if d.At.Line < 1 || d.At.Line > reading.Lines || strings.Contains(d.Text(diag.Style{}), "\x1b") {
+				t.Errorf("%+v", d)
+			}
+		}
+	})
+}

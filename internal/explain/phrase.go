@@ -1,0 +1,237 @@
+package explain
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/diag"
+)
+
+// Limits that keep memory constant, whatever the log holds.
+const (
+	longestGap   = 16  // words that "..." stands for
+	longestWord  = 300 // bytes that a variable takes
+	longestQuote = 400 // bytes kept of a line
+	mostHits     = 16  // different values of one phrase's variables
+	mostAttempts = 256 // phrases under way at once
+)
+
+// phrase is a sequence of words to look for, and where it was found.
+type phrase struct {
+	steps []step
+	hits  []hit // the first occurrence for each value of its variables
+}
+
+// step is one word of a phrase.
+type step struct {
+	word     string // or the pattern of a variable
+	variable string
+	afterGap bool
+}
+
+type hit struct {
+	at          diag.Position
+	first, last int // its words, counted through the log
+	variables   map[string]string
+	count       int
+}
+
+func parsePhrase(text string) *phrase {
+	p, afterGap := &phrase{}, false
+	add := func(s step) {
+		s.afterGap, afterGap = afterGap, false
+		p.steps = append(p.steps, s)
+	}
+	for field := range strings.FieldsSeq(text) {
+		if field == "..." {
+			afterGap = true
+		} else if inner, isVariable := strings.CutPrefix(strings.TrimRight(field, "}:,"), "{"); isVariable {
+			name, pattern, _ := strings.Cut(inner, "=")
+			add(step{word: pattern, variable: name})
+		} else {
+			line := []byte(field)
+			for start, end := nextWord(line, 0); start < end; start, end = nextWord(line, end) {
+				add(step{word: field[start:end]})
+			}
+		}
+	}
+	return p
+}
+
+func (s *step) takes(word []byte) bool {
+	if s.variable == "" {
+		return len(word) == len(s.word) && bytes.EqualFold(word, []byte(s.word))
+	}
+	if len(word) == 0 || len(word) > longestWord {
+		return false
+	}
+	matched, _ := path.Match(s.word, path.Base(string(word)))
+	return s.word == "" || matched
+}
+
+// attempt is a phrase whose first words have been seen.
+type attempt struct {
+	phrase  *phrase
+	next    int // the step that comes next
+	skipped int // words since the last step
+	first   int
+	line    int
+	quote   []byte // the first line, once the scan has left it
+	column  int
+	values  []string // of the variables so far
+}
+
+// matcher looks for all phrases in one pass over the words of a log.
+type matcher struct {
+	phrases  map[string]*phrase
+	starts   [1 << 12][]*phrase // by the hash of their first fixed word
+	attempts []attempt
+	spare    []attempt
+	words    int
+	previous []byte // the word before, for a phrase that starts with a variable
+
+	number int
+	line   []byte
+	margin int // negative until it is needed
+}
+
+func hash(word []byte) uint {
+	n := len(word)
+	return (uint(word[0]|0x20)*961 + uint(word[n/2]|0x20)*131 + uint(word[n-1]|0x20)*29 + uint(n)*499) % (1 << 12)
+}
+
+// watch adds a phrase. Its first or second word must be fixed.
+func (m *matcher) watch(text string) *phrase {
+	if m.phrases[text] == nil {
+		p := parsePhrase(text)
+		key := hash([]byte(p.steps[p.lead()].word))
+		m.phrases[text], m.starts[key] = p, append(m.starts[key], p)
+	}
+	return m.phrases[text]
+}
+
+// lead is the number of variables before the first fixed word.
+func (p *phrase) lead() int {
+	if p.steps[0].variable != "" {
+		return 1
+	}
+	return 0
+}
+
+func (m *matcher) scan(number int, line []byte) {
+	if bytes.HasPrefix(line, []byte("| #")) || bytes.HasPrefix(bytes.TrimLeft(line, "> ./"), []byte("conftest")) {
+		return // configure's test programs and their errors, which are most of a config.log and mean nothing
+	}
+	m.number, m.line, m.margin = number, line, -1
+	previous := m.previous
+	for start, end := nextWord(line, 0); start < end; start, end = nextWord(line, end) {
+		word := line[start:end]
+		m.words++
+		if len(m.attempts) > 0 {
+			m.advance(word, start)
+		}
+		for _, p := range m.starts[hash(word)] {
+			if p.steps[p.lead()].takes(word) {
+				m.begin(p, previous, start)
+			}
+		}
+		previous = word
+	}
+	m.previous = append(m.previous[:0], previous[:min(len(previous), longestWord+1)]...)
+	for i := range m.attempts {
+		if a := &m.attempts[i]; a.quote == nil {
+			a.quote = bytes.Clone(m.excerpt(a.column))
+		}
+	}
+}
+
+func (m *matcher) inMargin(column int) bool {
+	if m.margin < 0 {
+		m.margin = marginEnd(m.line)
+	}
+	return column < m.margin
+}
+
+// excerpt is the current line or, if that is long, the part around a column.
+func (m *matcher) excerpt(column int) []byte {
+	from := 0
+	if column > 140 {
+		from = column - 60
+	}
+	return m.line[from:min(len(m.line), from+longestQuote)]
+}
+
+func (m *matcher) begin(p *phrase, previous []byte, column int) {
+	a := attempt{phrase: p, next: 1 + p.lead(), first: m.words - p.lead(), line: m.number, column: column}
+	if p.lead() == 1 {
+		if m.inMargin(column-2) && !p.steps[0].takes(previous) {
+			previous = m.previous // the phrase began on the line before
+		}
+		if !p.steps[0].takes(previous) {
+			return
+		}
+		a.values = []string{string(previous)}
+	}
+	m.attempts = m.keep(m.attempts, &a)
+}
+
+// advance offers a word to each attempt. One that may also pass over the word does both.
+func (m *matcher) advance(word []byte, column int) {
+	kept, inMargin := m.spare[:0], m.inMargin(column)
+	for i := range m.attempts {
+		a := &m.attempts[i]
+		s := &a.phrase.steps[a.next]
+		if (s.variable == "" || s.word != "" || !inMargin) && s.takes(word) {
+			moved := *a
+			moved.next, moved.skipped = a.next+1, 0
+			if s.variable != "" {
+				moved.values = append(slices.Clip(a.values), string(word))
+			}
+			kept = m.keep(kept, &moved)
+		}
+		if !inMargin {
+			a.skipped++
+		}
+		if m.number-a.line < 20 && (a.skipped == 0 || s.afterGap && a.skipped <= longestGap) {
+			kept = m.keep(kept, a)
+		}
+	}
+	m.attempts, m.spare = kept, m.attempts
+}
+
+// keep records an attempt that is complete, or else adds it to the list.
+func (m *matcher) keep(attempts []attempt, a *attempt) []attempt {
+	if a.next == len(a.phrase.steps) {
+		m.record(a)
+	} else if len(attempts) < mostAttempts {
+		attempts = append(attempts, *a)
+	}
+	return attempts
+}
+
+func (m *matcher) record(a *attempt) {
+	p := a.phrase
+	var variables map[string]string
+	if values := a.values; values != nil {
+		variables = map[string]string{}
+		for _, s := range p.steps {
+			if s.variable != "" {
+				variables[s.variable], values = values[0], values[1:]
+			}
+		}
+		delete(variables, "_")
+	}
+	if i := slices.IndexFunc(p.hits, func(h hit) bool { return maps.Equal(h.variables, variables) }); i >= 0 {
+		p.hits[i].count++
+	} else if len(p.hits) < mostHits {
+		quote := a.quote
+		if quote == nil {
+			quote = m.excerpt(a.column)
+		}
+		at := diag.Position{Line: a.line, Text: strings.TrimSpace(strings.ToValidUTF8(string(quote), "?"))}
+		p.hits = append(p.hits, hit{at, a.first, m.words, variables, 1})
+	}
+}

@@ -1,0 +1,111 @@
+package explain
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"ompiconf/internal/textfile"
+)
+
+// longestLine bounds memory. A longer line is read in pieces.
+const longestLine = 256 << 10
+
+// eachLine calls visit with each line of a log, without colours, and returns the number of lines.
+func eachLine(log io.Reader, visit func(number int, line []byte)) (int, error) {
+	reader := bufio.NewReader(textfile.Decode(log))
+	if head, _ := reader.Peek(64); bytes.IndexByte(head, 0) >= 0 {
+		return 0, errors.New("it is not text; if it is compressed, pipe it through zcat or xzcat")
+	}
+	number, complete := 0, true
+	scanner := bufio.NewScanner(reader)
+	scanner.Buffer(make([]byte, 64<<10), longestLine)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end, next := lineEnd(data, atEOF)
+		if next == 0 {
+			return 0, nil, nil
+		}
+		if complete {
+			number++
+		}
+		complete = next > end
+		return next, data[:end], nil
+	})
+	for scanner.Scan() {
+		visit(number, textfile.StripColours(scanner.Bytes()))
+	}
+	return number, scanner.Err()
+}
+
+// lineEnd finds the end of the first line and the start of the next, or 0 if more data is needed.
+// A line ends with LF, CRLF or a bare CR.
+func lineEnd(data []byte, atEOF bool) (end, next int) {
+	end = bytes.IndexByte(data, '\n')
+	if end < 0 {
+		end = len(data)
+	}
+	if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr+1 < end {
+		return cr, cr + 1
+	} else if end < len(data) {
+		return end - min(1, cr+1), end + 1
+	}
+	if atEOF {
+		return end, end
+	}
+	if len(data) < longestLine {
+		return 0, 0
+	}
+	if space := bytes.LastIndexByte(data, ' '); space > 0 {
+		end = space
+	}
+	return end, end
+}
+
+// inWord tells the bytes of a word from those between words. Punctuation is not compared,
+// so quoting with ">", curly quotes and the dots of "checking... no" make no difference.
+func inWord(b byte) bool {
+	return b|0x20-'a' < 26 || b-'-' < 13 || b == '_' || b == '+' || b == '*' // '-' to '9' holds "." and "/"
+}
+
+// nextWord finds the first word at or after from. It is empty at the end of the line.
+func nextWord(line []byte, from int) (start, end int) {
+	for start = from; start < len(line) && (!inWord(line[start]) || line[start] == '.'); {
+		start++
+	}
+	for end = start; end < len(line) && inWord(line[end]); end++ {
+		if line[end] == '.' && (end+1 == len(line) || line[end+1] == '.' || !inWord(line[end+1])) {
+			break
+		}
+	}
+	return start, end
+}
+
+// marginEnd finds where the labels at the start of a line end: hosts, ranks, time stamps, line numbers,
+// "configure:", "WARNING:". They may interrupt a phrase that runs over several lines.
+func marginEnd(line []byte) int {
+	for at := 0; ; {
+		for at < len(line) && !inWord(line[at]) && line[at] != '[' && line[at] != '<' {
+			at++
+		}
+		token := line[at:]
+		if end := bytes.IndexAny(token, " \t"); end >= 0 {
+			token = token[:end]
+		}
+		if len(token) == 0 {
+			return at
+		}
+		closing := bytes.IndexByte(line[at:min(len(line), at+80)], ']')
+		switch {
+		case token[0] == '[' && closing > 0:
+			at += closing + 1
+		case token[0] == '<' && bytes.IndexByte(token, '>') > 0:
+			at += bytes.IndexByte(token, '>') + 1
+		case len(bytes.Trim(token, "0123456789:.-#TZ")) == 0,
+			token[len(token)-1] == ':' && !bytes.ContainsAny(token, "_/") && !bytes.Contains(token, []byte(".so")):
+			at += len(token)
+		default:
+			return at
+		}
+	}
+}
