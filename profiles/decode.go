@@ -71,7 +71,9 @@ func (d decoder) sections(s *Settings, mayNameRelease bool) keys {
 		"configure": func(n node) {
 			keys{"extra": func(n node) { s.Extra = extra(n) }}.read("in [configure]", n.entries())
 		},
-		"mca": func(n node) { mca(n, s) },
+		"mca":   func(n node) { mca(n, s) },
+		"rpm":   func(n node) { d.rpm(n, &s.RPM) },
+		"spack": func(n node) { d.spack(n, &s.Spack) },
 	}
 }
 

@@ -35,6 +35,8 @@ type Settings struct {
 	Toolchain map[string]Text    // by variable, such as CFLAGS
 	Extra     []Text
 	MCA       map[string]Text
+	RPM       RPM
+	Spack     Spack
 }
 
 // Text is a value and where it was given. It is set if At is not zero.
@@ -107,6 +109,8 @@ func (s *Settings) overlay(top Settings) {
 	s.Extra = slices.Concat(s.Extra, top.Extra)
 	maps.Copy(s.Toolchain, top.Toolchain)
 	maps.Copy(s.MCA, top.MCA)
+	s.RPM.overlay(top.RPM)
+	s.Spack.overlay(top.Spack)
 	for name, feature := range top.Features {
 		s.Features[name] = feature.over(s.Features[name])
 	}

@@ -17,6 +17,7 @@ const snapshotHelp = "take a snapshot for this profile: ompiconf detect PROFILE 
 // checkHost holds every wanted feature against the facts.
 func (p *planner) checkHost() {
 	if p.Facts == nil {
+		p.checkDeferred()
 		return
 	}
 	p.checkHardwareWasRead()
@@ -52,7 +53,7 @@ func (p *planner) inOrderOfInfluence() []*Feature {
 		}
 		return 3
 	}
-	features := slices.DeleteFunc(slices.Clone(p.Features), func(f *Feature) bool { return !f.NeedsLibrary() })
+	features := slices.DeleteFunc(slices.Clone(p.Features), func(f *Feature) bool { return !p.probed(f) })
 	slices.SortStableFunc(features, func(a, b *Feature) int { return rank(a) - rank(b) })
 	return features
 }

@@ -27,7 +27,13 @@ type Format struct {
 	// Staged means that the build does not install straight into the prefix.
 	Staged bool
 	// Cannot returns why the format cannot deliver a feature that is on, or "".
-	Cannot func(*Feature) string
+	Cannot func(*Plan, *Feature) string
+	// Deferred means that the build happens on another machine, of which nothing is known.
+	Deferred bool
+	// Supplies names the features whose library the recipe provides, so that this host's does not matter.
+	Supplies []string
+	// Toolchain is the builder's C compiler, if that is known although the host is not read.
+	Toolchain *detect.Toolchain
 }
 
 // Plan is a decided build. It is fit to use only if its diagnostics hold no error.
@@ -38,6 +44,7 @@ type Plan struct {
 	Args        []string   // for configure: options, then variables
 	Env         []Variable // the search paths that detection ran with
 	MCA         []catalog.Setting
+	Workarounds []string // the arguments that release defects added
 	Diagnostics diag.List
 }
 
@@ -109,6 +116,7 @@ func Make(in Input) *Plan {
 	for {
 		p := newPlanner(in, givenUp)
 		p.checkHost()
+		p.checkVersionsMeet()
 		p.checkFormat()
 		p.applyRules()
 		if !p.giveUpOptional() {

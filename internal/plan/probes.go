@@ -20,7 +20,7 @@ func Probes(in Input) detect.Request {
 	p := newPlanner(in, nil)
 	for _, f := range p.Features {
 		// A part of an optional external package is needed after all if that package is given up.
-		if f.NeedsLibrary() || f.Enabled && f.Delegated && f.Build.Library != "" && !p.Feature(f.Build.PartOf).Required() {
+		if p.probed(f) || f.Enabled && f.Delegated && f.Build.Library != "" && !p.Feature(f.Build.PartOf).Required() {
 			request.Probes = append(request.Probes, probeFor(in.Catalog, f.builds, f.origin()))
 		}
 	}

@@ -59,7 +59,7 @@ func (p *planner) matchFeatures(rule *catalog.Rule) (causes []*Feature, matches 
 	}
 	on := func(f *Feature) bool { return f.Enabled }
 	library := func(f *Feature) bool {
-		if rule.Version.IsZero() && rule.Lacks == "" {
+		if rule.Version.IsZero() && rule.Lacks == "" || mayNeed(f, rule) {
 			return true
 		}
 		return f.Library != nil && !f.failed && (rule.Version.IsZero() || !f.Library.Version.IsZero() && rule.Version.Contains(f.Library.Version)) &&
@@ -77,10 +77,13 @@ func (p *planner) matchToolchain(rule *catalog.Rule) bool {
 	if rule.Compiler == "" && rule.PointerBits == 0 {
 		return true
 	}
-	if p.Facts == nil || p.Facts.Toolchain == nil {
+	t := p.Format.Toolchain
+	if p.Facts != nil {
+		t = p.Facts.Toolchain
+	}
+	if t == nil {
 		return false
 	}
-	t := p.Facts.Toolchain
 	return (rule.Compiler == "" || rule.Compiler == t.Family && rule.CompilerVersion.Contains(t.Version)) &&
 		(rule.PointerBits == 0 || rule.PointerBits == t.PointerBits)
 }

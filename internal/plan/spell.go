@@ -33,13 +33,14 @@ func (p *planner) spell() {
 	line.add(p.Catalog.Baseline(p.Release).Args...)
 	for _, rule := range p.applied {
 		line.add(rule.Args...)
+		p.Workarounds = append(p.Workarounds, rule.Args...)
 	}
 	for _, option := range p.extra() {
 		if arg := catalog.Arg(option.Value); p.owner(arg) == nil {
 			line.add(option.Value)
 		}
 	}
-	if dirs := p.RunPaths(); dirs != nil {
+	if dirs := p.runPaths(); dirs != nil {
 		// The installation's own folder comes first, in case a dependency's holds another MPI.
 		libdir := path.Join(cmp.Or(p.Prefix, DefaultPrefix), "lib")
 		if given := line.value("libdir"); path.IsAbs(given) {

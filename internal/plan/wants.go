@@ -198,7 +198,7 @@ func (p *planner) addDemands() {
 			continue
 		}
 		for _, demand := range f.Build.Demands {
-			if other := p.Feature(demand.Feature); other.Enabled && (f.Required() || p.Facts == nil) {
+			if other := p.Feature(demand.Feature); other.Enabled && (f.Required() || p.Facts == nil || !p.probed(other)) {
 				other.need(demand.Needs)
 			}
 		}
@@ -220,7 +220,7 @@ func (p *planner) addDemands() {
 func (p *planner) checkFormat() {
 	for _, f := range p.Features {
 		if f.Enabled && !f.failed && p.Format.Cannot != nil {
-			if why := p.Format.Cannot(f); why != "" {
+			if why := p.Format.Cannot(&p.Plan, f); why != "" {
 				p.report(cannot(diag.FormatCannot, f, "%s", why), f)
 			}
 		}

@@ -1,0 +1,158 @@
+package catalog
+
+import (
+	"slices"
+
+	"ompiconf/internal/version"
+)
+
+// The data of packaging/ is decoded only by the formats that need it.
+
+// RPM is what a spec file needs beyond the package names of each library.
+type RPM struct {
+	Source   string       `toml:"source"` // the address of a tarball, with {series} and {version}
+	Targets  []RPMTarget  `toml:"target"`
+	Private  []string     `toml:"private"` // starts of the names of Open MPI's own libraries
+	Clashes  []string     `toml:"clashes"` // names of distributions' own packages
+	Features []RPMFeature `toml:"feature"`
+}
+
+// RPMTarget is a distribution that a spec can be written for.
+type RPMTarget struct {
+	Name          string          `toml:"name"`
+	Family        Distribution    `toml:"family"`
+	Major         string          `toml:"major"` // tells the targets of one family apart
+	GCC           version.Version `toml:"gcc"`
+	BuildRequires []string        `toml:"build_requires"`
+	Requires      []string        `toml:"requires"`
+	Modules       string          `toml:"modules"` // the package of the module tool
+	ModuleDir     string          `toml:"module_dir"`
+}
+
+// RPMFeature is what is special about packaging one feature. Most need no entry.
+type RPMFeature struct {
+	Name     string   `toml:"name"`
+	Private  []string `toml:"private"`  // libraries that the bundled copy installs
+	Unwanted []string `toml:"unwanted"` // files that it installs and the package leaves out
+	Requires []string `toml:"requires"` // packages needed at run time that no library leads rpm to
+	Prefixes Packages `toml:"prefixes"` // where the distribution's package puts it, if not in /usr
+}
+
+// RPM reads the knowledge about spec files.
+func (c *Catalog) RPM() (*RPM, error) { return decodeAs[RPM](c, "packaging/rpm.toml") }
+
+// Feature returns a feature's entry, or an empty one.
+func (r *RPM) Feature(name string) RPMFeature {
+	if f := find(r.Features, func(f *RPMFeature) bool { return f.Name == name }); f != nil {
+		return *f
+	}
+	return RPMFeature{}
+}
+
+// Spack describes Spack's openmpi recipe and those of its dependencies.
+//
+// A variant is written as in a spec: "+cuda", "~cuda", or "fabrics=ucx" for one value of a list.
+type Spack struct {
+	Releases   version.Range  `toml:"releases"`   // those that the data is right for
+	Deprecated version.Range  `toml:"deprecated"` // those that Spack builds only when told to
+	Lists      []string       `toml:"lists"`      // variants with several values, or "none"
+	Patched    []string       `toml:"patched"`    // release defects that the recipe deals with
+	Syntaxes   []SpackSyntax  `toml:"syntax"`
+	Features   []SpackFeature `toml:"feature"`
+	Options    []SpackOption  `toml:"option"`
+	Packages   []SpackPackage `toml:"package"`
+}
+
+// SpackSyntax is a generation of Spack, with the recipe that came with it.
+type SpackSyntax struct {
+	Name     string        `toml:"name"`
+	Releases version.Range `toml:"releases"`
+	Exactly  string        `toml:"exactly"` // what joins a list to its values
+	Lacks    []string      `toml:"lacks"`   // variants that the recipe does not have
+	Always   []string      `toml:"always"`  // those of them that it behaves as if it had set
+}
+
+// SpackFeature says how the recipe decides a feature. An empty list means that the outcome needs
+// no variant; a missing one, that the recipe cannot promise it.
+type SpackFeature struct {
+	Name     string        `toml:"name"`
+	Releases version.Range `toml:"releases"`
+	On       []string      `toml:"on"` // of a bundled package: the external copy
+	Off      []string      `toml:"off"`
+	Internal []string      `toml:"internal"`
+	Within   string        `toml:"within"`   // the feature without which the variants do not exist
+	Package  string        `toml:"package"`  // the dependency that it brings
+	Passes   []SpackPass   `toml:"passes"`   // what it asks of other features' packages
+	Through  []string      `toml:"through"`  // features of which exactly one must be on
+	Target   string        `toml:"target"`   // the variant that names its GPUs
+	Targeted bool          `toml:"targeted"` // and that may not be left out
+}
+
+// SpackPass is a capability that the package of another feature must have.
+type SpackPass struct {
+	Feature string `toml:"feature"`
+	Need    string `toml:"need"`
+}
+
+// SpackOption is an extra option of configure that the recipe can pass.
+type SpackOption struct {
+	Arg      Arg           `toml:"arg"`
+	Releases version.Range `toml:"releases"`
+	Variants []string      `toml:"variants"` // none if the recipe always passes it
+}
+
+// SpackPackage is a dependency's recipe. One with nothing to say needs no entry.
+type SpackPackage struct {
+	Name         string              `toml:"name"`
+	Provides     string              `toml:"provides"`      // the virtual package that openmpi asks for
+	Unbuildable  bool                `toml:"unbuildable"`   // Spack can only use it as an external
+	Variants     []string            `toml:"variants"`      // what the openmpi recipe always asks of it
+	Built        []string            `toml:"built"`         // what a copy that Spack builds should have too
+	Capabilities map[string][]string `toml:"capabilities"`  // the variants that give each, the one that stands for it first
+	VersionSkips int                 `toml:"version_skips"` // leading parts of the probed version that are not the package's
+	Caveat       string              `toml:"caveat"`        // said when Spack is to build it
+	Unchecked    string              `toml:"unchecked"`     // said of an external
+}
+
+// Spack reads the knowledge about Spack.
+func (c *Catalog) Spack() (*Spack, error) { return decodeAs[Spack](c, "packaging/spack.toml") }
+
+// Feature returns a feature's entry for a release, or an empty one, which promises nothing.
+func (s *Spack) Feature(name string, release Release) SpackFeature {
+	if f := find(s.Features, func(f *SpackFeature) bool { return f.Name == name && release.In(f.Releases) }); f != nil {
+		return *f
+	}
+	return SpackFeature{}
+}
+
+// Package returns a dependency's entry.
+func (s *Spack) Package(name string) SpackPackage {
+	if p := find(s.Packages, func(p *SpackPackage) bool { return p.Name == name }); p != nil {
+		return *p
+	}
+	return SpackPackage{Name: name}
+}
+
+// ParameterFile is a file of run-time defaults.
+type ParameterFile struct {
+	Name     string        `toml:"name"`
+	Source   string        `toml:"source"` // the sample that is installed, in the source tree
+	Releases version.Range `toml:"releases"`
+	// The rest is for the file of a bundled package, which does not read Open MPI's.
+	Package  string   `toml:"package"`
+	Starts   []string `toml:"starts"`   // of the names of its parameters
+	Variable string   `toml:"variable"` // set to the prefix, makes it read Open MPI's file after all
+}
+
+// ParameterFiles lists the files of a release, Open MPI's own first.
+func (c *Catalog) ParameterFiles(release Release) ([]ParameterFile, error) {
+	data, err := decodeAs[struct {
+		Files []ParameterFile `toml:"file"`
+	}](c, "packaging/parameters.toml")
+	return slices.DeleteFunc(data.Files, func(f ParameterFile) bool { return !release.In(f.Releases) }), err
+}
+
+func decodeAs[T any](c *Catalog, name string) (*T, error) {
+	var data T
+	return &data, c.decode(name, &data)
+}

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/version"
+	"ompiconf/profiles"
+)
+
+// What follows is for libraries that are not probed, since a package manager will supply them.
+
+// probed reports whether the feature's library has to be on this host.
+func (p *planner) probed(f *Feature) bool {
+	return f.NeedsLibrary() && !slices.Contains(p.Format.Supplies, f.Name)
+}
+
+// checkDeferred refuses "auto" when there is no host to follow. Taking it for "off" would
+// quietly give a build without the site's fabric.
+func (p *planner) checkDeferred() {
+	var undecided []string
+	var at diag.Position
+	for _, f := range p.Features {
+		if f.Request.Want == profiles.Auto && f.Build != nil && !f.Enabled && !f.failed {
+			undecided, at = append(undecided, f.Name), cmp.Or(at, f.Request.At)
+		}
+	}
+	if undecided != nil && p.Format.Deferred {
+		p.report(diag.Errorf(diag.CouldNotLook, at, `"auto" cannot be decided, since --defer does not read the host`).
+			WithNotes("it is used for " + strings.Join(undecided, ", ")).
+			WithHelp(`name a profile such as tcp or infiniband, or make each "required" or "off"`))
+	}
+}
+
+// checkVersionsMeet refuses a version that the profile asks for and the release cannot use.
+func (p *planner) checkVersionsMeet() {
+	for _, f := range p.Features {
+		if !f.NeedsLibrary() || f.failed || f.Library != nil || len(p.Versions(f)) > 0 {
+			continue
+		}
+		d := cannot(diag.DependencyVersion, f, "Open MPI %s can use no version that is %s", p.Release, f.Request.Version)
+		for _, limit := range p.Limits(f) {
+			d = d.WithNotes(strings.TrimSuffix("it needs "+limit.Versions.String()+": "+limit.Why, ": "))
+		}
+		p.report(d, f)
+	}
+}
+
+// Versions lists the versions of a feature's library that both the profile and the release accept.
+func (p *Plan) Versions(f *Feature) []version.Interval {
+	ranges := []version.Range{f.Request.Version}
+	for _, limit := range p.Limits(f) {
+		ranges = append(ranges, limit.Versions)
+	}
+	return version.Intervals(ranges...)
+}
+
+// Needs lists what a feature's library must be able to do: what was asked of it, and
+// the required features that are part of it.
+func (p *Plan) Needs(f *Feature) []string {
+	needs := slices.Clone(f.Request.Needs)
+	for _, part := range p.Features {
+		if part.Required() && part.Delegated && part.Build.PartOf == f.Name && !slices.Contains(needs, part.Name) {
+			needs = append(needs, part.Name)
+		}
+	}
+	return needs
+}
+
+// AssumedLibDirs lists where an unprobed library with a prefix may lie; nothing for any other.
+func (f *Feature) AssumedLibDirs() []string {
+	switch {
+	case f.Library != nil || !f.NeedsLibrary() || f.Request.Prefix == "" || f.Request.Prefix == "/usr" && f.Request.Libdir == "":
+		return nil
+	case f.Request.Libdir != "":
+		return []string{f.Request.Libdir}
+	}
+	return []string{path.Join(f.Request.Prefix, "lib64"), path.Join(f.Request.Prefix, "lib")}
+}
+
+// runPaths adds the folders of unprobed libraries to RunPaths.
+func (p *planner) runPaths() []string {
+	dirs := p.RunPaths()
+	for _, f := range p.Features {
+		for _, dir := range f.AssumedLibDirs() {
+			if library := p.Catalog.Library(f.Build.Library); library.Libs != nil && !library.LinkOnly && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+// mayNeed reports whether a work-around is worth applying to a library of unknown version.
+func mayNeed(f *Feature, rule *catalog.Rule) bool {
+	return f.NeedsLibrary() && f.Library == nil && !f.failed && rule.Args != nil && rule.Lacks == ""
+}
