@@ -21,8 +21,13 @@ func (p *planner) checkHost() {
 		return
 	}
 	p.checkHardwareWasRead()
-	if !p.checkToolchain() {
-		return // every probe would repeat the same cause
+	if !p.checkToolchain() { // every probe would repeat the same cause
+		for _, f := range p.Features {
+			if f.NeedsLibrary() || f.Enabled && f.Delegated {
+				f.failed, f.Reason = true, "could not be checked"
+			}
+		}
+		return
 	}
 	for _, f := range p.inOrderOfInfluence() {
 		p.chooseLibrary(f)

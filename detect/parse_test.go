@@ -1,0 +1,70 @@
+package detect
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"ompiconf/internal/catalog"
+)
+
+func TestSharedLibraryNames(t *testing.T) {
+	for _, test := range []struct {
+		file, lib string
+		want      bool
+	}{
+		{"libz.so.1", "z", true},
+		{"libz-ng.so.2", "z", false},
+		{"libzstd.so.1", "z", false},
+		{"libevent_core-2.1.so.7", "event_core", true},
+		{"libnl-3.so.200", "nl-3", true},
+		{"libpmix.so.2", "pmi", false},
+	} {
+		if got := isSharedLibrary(test.file, test.lib); got != test.want {
+			t.Errorf("%s for -l%s: %v", test.file, test.lib, got)
+		}
+	}
+}
+
+func TestDistributions(t *testing.T) {
+	for want, system := range map[catalog.Distribution]System{
+		catalog.Debian: {IDs: []string{"linuxmint", "ubuntu", "debian"}},
+		catalog.EL:     {IDs: []string{"rhel", "fedora"}, Version: "9.4"},
+		catalog.EL10:   {IDs: []string{"almalinux", "rhel", "centos", "fedora"}, Version: "10.0"},
+		catalog.Fedora: {IDs: []string{"fedora"}, Version: "42"},
+		catalog.SUSE:   {IDs: []string{"opensuse-leap", "suse"}},
+		"":             {IDs: []string{"arch"}},
+	} {
+		if got := system.Distribution(); got != want {
+			t.Errorf("%v is %q, want %q", system, got, want)
+		}
+	}
+}
+
+func FuzzModule(f *testing.F) {
+	f.Add("prefix = /opt/x\r\nlibdir=${prefix}/lib # c\nLibs: -L${libdir} \\\n -lx\nCflags: -I \"${pcfiledir}/..\"")
+	f.Add("a=xx\na=${a}${a}\na=${a}${a}\nVersion: ${a")
+	f.Fuzz(func(t *testing.T, text string) {
+		m := parseModule("/p/x.pc", text)
+		if i := slices.IndexFunc(slices.Concat(m.includes, m.libDirs), func(dir string) bool { return !filepath.IsAbs(dir) }); i >= 0 {
+			t.Errorf("a relative folder in %+v", m)
+		}
+	})
+}
+
+func FuzzSnapshot(f *testing.F) {
+	f.Add(`{"schema":1,"system":{"arch":"amd64"},"adapters":[{"ports":[{"state":"ACTIVE"}]}],"libraries":[{"name":"x","version":"1.2"}]}`)
+	f.Add(`{"schema":1,"system":{"arch":"amd64"},"in_use":[{"name":"unknown"}],"toolchain":{}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		facts, err := ParseSnapshot(text)
+		if err != nil {
+			return
+		}
+		facts.Text(catalog.Embedded())
+		written, _ := json.Marshal(facts)
+		if _, err := ParseSnapshot(string(written)); err != nil {
+			t.Errorf("%s does not open again: %v", written, err)
+		}
+	})
+}
