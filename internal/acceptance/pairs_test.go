@@ -103,7 +103,7 @@ var pairs = []pair{
 	},
 	{
 		name: "ucx-archive-only", release: "4.1.4", host: "rm $L/libucp.so", features: "ucx = true",
-		refusals: refusals{"ucx": diag.FeatureUnusable}, typed: "--with-ucx", makeFails: "opal/mca/common/ucx",
+		refusals: refusals{"ucx": diag.FeatureUnusable}, typed: "--with-ucx CFLAGS=-O0", makeFails: "opal",
 	},
 	{
 		name: "rdmacm-archive-only", release: "4.1.4", host: "rm $L/librdmacm.so", features: "rdmacm = true",

@@ -33,6 +33,8 @@ type Build struct {
 	Default  Default       `toml:"default"`
 	Library  string        `toml:"library"` // what to probe; none if the feature needs nothing of the host
 	Beside   string        `toml:"beside"`  // the feature whose prefix this one shares
+	// OnRequest keeps an alternative from being a fall-back: only `needs` can choose it.
+	OnRequest bool `toml:"on_request"`
 
 	On       []string `toml:"on"`       // the library is where the compiler looks by itself
 	At       []string `toml:"at"`       // it is elsewhere, or there is no On

@@ -208,7 +208,8 @@ func (p *planner) addDemands() {
 			continue
 		}
 		able := slices.DeleteFunc(slices.Clone(f.builds), func(b *catalog.Build) bool {
-			return slices.ContainsFunc(f.Request.Needs, func(need string) bool { return p.Catalog.Library(b.Library).Capability(need) == nil })
+			return b.OnRequest && len(f.Request.Needs) == 0 ||
+				slices.ContainsFunc(f.Request.Needs, func(need string) bool { return p.Catalog.Library(b.Library).Capability(need) == nil })
 		})
 		if len(able) > 0 {
 			f.builds, f.Build = able, able[0]
