@@ -36,13 +36,13 @@ func (p *prober) readLinks(spec *catalog.Library, result *Library) {
 	}
 }
 
-// readCapabilities finds what a library can do, without running it.
-func readCapabilities(spec *catalog.Library, result *Library) ([]string, error) {
+// ReadCapabilities finds what a library can do, without running it.
+func ReadCapabilities(spec *catalog.Library, result *Library) ([]string, error) {
 	var wanted []string
 	for _, capability := range spec.Capabilities {
 		wanted = append(wanted, capability.Strings...)
 	}
-	present, err := findStrings(result.File, wanted)
+	present, err := FindStrings(result.File, wanted)
 	var names []string
 	for _, capability := range spec.Capabilities {
 		// Plug-ins lie beside the real file, which need not be beside the link to it.
@@ -56,8 +56,8 @@ func readCapabilities(spec *catalog.Library, result *Library) ([]string, error) 
 	return names, err
 }
 
-// findStrings scans a file piece by piece: an unstripped library can be very large.
-func findStrings(path string, wanted []string) (map[string]bool, error) {
+// FindStrings scans a file piece by piece: an unstripped library can be very large.
+func FindStrings(path string, wanted []string) (map[string]bool, error) {
 	if wanted == nil {
 		return nil, nil
 	}

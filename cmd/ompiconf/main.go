@@ -43,6 +43,8 @@ func newApp() *cli.App {
 			checkCommand(),
 			detectCommand(),
 			initCommand(),
+			configureCommand(),
+			verifyCommand(),
 			explainCommand(),
 			listCommand(),
 		},

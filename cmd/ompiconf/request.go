@@ -43,6 +43,7 @@ func hostFlag() cli.Flag {
 // Each step does nothing once there is an error.
 type request struct {
 	plan.Input
+	profile  *profiles.Profile
 	problems diag.List
 }
 
@@ -53,6 +54,7 @@ func (r *request) failed() bool { return r.problems.Has(diag.Error) }
 func readRequest(c *cli.Context, profileName, source string) *request {
 	r := &request{Input: plan.Input{Catalog: catalog.Embedded()}}
 	profile, problems := profiles.Load(r.Catalog, profileName)
+	r.profile = profile
 	r.problems = append(problems, profile.Override(r.Catalog, profiles.Overrides{
 		Version: c.String("openmpi"), Prefix: c.String("prefix"), With: c.StringSlice("with"), Without: c.StringSlice("without"),
 	})...)

@@ -3,6 +3,7 @@ package buildtree
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ type Tree struct {
 	Variables  map[string]string
 	Macros     map[string]string
 	Components map[string]bool // as framework:component, with those of the bundled packages that are really built
+	Dirs       []string        // the tree, then those packages
 }
 
 // Read reads the configured tree in dir.
@@ -41,6 +43,7 @@ func Read(dir string) (*Tree, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		tree.Dirs = append(tree.Dirs, sub)
 		for component := range inner.Components {
 			tree.Components[component] = true
 		}
@@ -49,11 +52,20 @@ func Read(dir string) (*Tree, error) {
 }
 
 func readStatus(dir string) (*Tree, error) {
-	text, err := textfile.Read(filepath.Join(dir, "config.status"), 64<<20)
+	text, err := readOutput(dir, "config.status")
 	if err != nil {
 		return nil, err
 	}
-	tree := &Tree{map[string]string{}, map[string]string{}, map[string]bool{}}
+	return parseStatus(dir, text), nil
+}
+
+// readOutput reads a file that configure wrote.
+func readOutput(dir, name string) (string, error) {
+	return ReadText(filepath.Join(dir, name), 64<<20)
+}
+
+func parseStatus(dir, text string) *Tree {
+	tree := &Tree{map[string]string{}, map[string]string{}, map[string]bool{}, []string{dir}}
 	for line := range strings.Lines(strings.ReplaceAll(text, "\"\\\n\"", "")) { // long values are wrapped
 		line = strings.TrimSuffix(line, "\n")
 		if name, value, ok := assignment(line, "S"); ok {
@@ -74,7 +86,15 @@ func readStatus(dir string) (*Tree, error) {
 			}
 		}
 	}
-	return tree, nil
+	return tree
+}
+
+// Release is the release that the tree was configured from, or "" for a tree of something else.
+func (t *Tree) Release() string {
+	if t.Macros["OMPI_MAJOR_VERSION"] == "" {
+		return ""
+	}
+	return t.Macros["OMPI_MAJOR_VERSION"] + "." + t.Macros["OMPI_MINOR_VERSION"] + "." + t.Macros["OMPI_RELEASE_VERSION"]
 }
 
 // assignment parses a line such as S["NAME"]="value".
@@ -99,4 +119,12 @@ func (t *Tree) Shows(evidence catalog.Evidence) bool {
 		}
 		return strings.Contains(value, trace.Value)
 	})
+}
+
+// ReadText reads a file that a build left. Unlike a profile it is never a pipe, which would block.
+func ReadText(path string, limit int) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", &fs.PathError{Op: "read", Path: path, Err: errors.New("it is not a regular file")}
+	}
+	return textfile.Read(path, limit)
 }

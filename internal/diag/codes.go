@@ -57,6 +57,18 @@ const (
 	FormatCannot       Code = "format-cannot"
 )
 
+// Codes for a configured tree or an installation.
+const (
+	FeatureAbsent      Code = "feature-absent"
+	FeatureUnrequested Code = "feature-unrequested"
+	WrongCopy          Code = "wrong-copy"
+	PrefixMismatch     Code = "prefix-mismatch"
+	LibraryMissing     Code = "library-missing"
+	LibraryForeign     Code = "library-foreign"
+	FileDamaged        Code = "file-damaged"
+	ConfigureFailed    Code = "configure-failed"
+)
+
 //go:embed codes/*.txt
 var explanations embed.FS
 

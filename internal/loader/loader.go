@@ -1,15 +1,25 @@
 package loader
 
 import (
-	"os"
+	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
 )
 
 // Loader resolves library names. It reads each file once and is safe for concurrent use.
 type Loader struct {
+	// Stage is a folder whose files count as installed at the root, in front of the host's own.
+	Stage string
+	// Assumed is a folder to try when the loader itself would fail. With a Stage, it comes before the system's.
+	Assumed string
+
 	libraryPath []string
 	system      func() systemPaths
 	objects     sync.Map // path -> func() (*Object, error)
@@ -17,41 +27,79 @@ type Loader struct {
 
 // New returns a loader for this host. libraryPath is the value of LD_LIBRARY_PATH.
 func New(libraryPath string) *Loader {
-	return &Loader{libraryPath: filepath.SplitList(libraryPath), system: sync.OnceValue(readSystemPaths)}
+	return &Loader{libraryPath: filepath.SplitList(strings.ReplaceAll(libraryPath, ";", ":")), system: sync.OnceValue(readSystemPaths)}
 }
 
-// Read is the package's Read, remembered.
+// Read is the package's Read, remembered. Links inside the stage stay inside it.
 func (l *Loader) Read(path string) (*Object, error) {
-	read, _ := l.objects.LoadOrStore(path, sync.OnceValues(func() (*Object, error) { return Read(path) }))
+	read, known := l.objects.Load(path)
+	if !known {
+		read, _ = l.objects.LoadOrStore(path, sync.OnceValues(func() (*Object, error) { return Read(l.Resolve(path)) }))
+	}
 	return read.(func() (*Object, error))()
+}
+
+// Resolve follows the links of a path in the stage as they will lead once it is installed.
+// It returns any other path as it is.
+func (l *Loader) Resolve(path string) string {
+	if inner, staged := strings.CutPrefix(path, l.Stage+"/"); staged && l.Stage != "" {
+		if resolved, err := securejoin.SecureJoin(l.Stage, inner); err == nil {
+			return resolved
+		}
+	}
+	return path
 }
 
 // Dependency is one library in the closure of a file.
 type Dependency struct {
 	Name     string      // as DT_NEEDED spells it
-	Object   *Object     // nil if it was not found
+	Object   *Object     // nil if it was not found, or is Unusable
 	NeededBy *Dependency // the first to ask for it; the file itself ends the chain
+	Unusable error       // why the loader gives up on the file that it finds
+	Assumed  bool        // found only in the loader's Assumed folder
 }
 
-// Closure lists all that loading the file would load, in the loader's breadth-first order.
-func (l *Loader) Closure(file *Object) []*Dependency {
+// Chain names the files that lead to the library, from the first one to the library itself.
+func (d *Dependency) Chain() []string {
+	if d.NeededBy == nil {
+		return []string{d.Name}
+	}
+	return append(d.NeededBy.Chain(), d.Name)
+}
+
+// Closure lists all that loading the file would add to a process that has loaded some libraries
+// already, in the loader's breadth-first order. A library that lacks a symbol version is listed
+// once more, as Unusable.
+func (l *Loader) Closure(file *Object, already ...*Dependency) []*Dependency {
 	queue := []*Dependency{{Name: filepath.Base(file.Path), Object: file}}
-	loaded := map[string]bool{file.Soname: true}
+	loaded := map[string]*Object{}
+	remember := func(d *Dependency) {
+		if loaded[d.Name] = d.Object; d.Object != nil {
+			loaded[d.Object.Soname] = d.Object
+		}
+	}
+	for _, dependency := range already {
+		if _, known := loaded[dependency.Name]; !known {
+			remember(dependency)
+		}
+	}
+	loaded[file.Soname] = file
 	for i := 0; i < len(queue); i++ {
 		parent := queue[i]
 		if parent.Object == nil {
 			continue
 		}
 		for _, name := range parent.Object.Needed {
-			if loaded[name] {
-				continue
+			if _, known := loaded[name]; !known {
+				dependency := l.find(name, parent)
+				remember(dependency)
+				queue = append(queue, dependency)
 			}
-			loaded[name] = true
-			object := l.find(name, parent)
-			if object != nil {
-				loaded[object.Soname] = true
+			if library := loaded[name]; library != nil {
+				if version := parent.Object.lackedVersion(name, library); version != "" {
+					queue = append(queue, &Dependency{Name: name, NeededBy: parent, Unusable: fmt.Errorf("%s has no version %s", library.Path, version)})
+				}
 			}
-			queue = append(queue, &Dependency{name, object, parent})
 		}
 	}
 	return queue[1:]
@@ -59,45 +107,92 @@ func (l *Loader) Closure(file *Object) []*Dependency {
 
 // find follows ld.so(8): RPATH of the whole chain unless there is a RUNPATH, then
 // LD_LIBRARY_PATH, the file's own RUNPATH, and the system's paths.
-func (l *Loader) find(name string, parent *Dependency) *Object {
-	asker := parent.Object
-	if strings.Contains(name, "/") {
-		return l.firstUsable(asker.Kind, asker.expand([]string{name}))
+func (l *Loader) find(name string, parent *Dependency) *Dependency {
+	asker, found := parent.Object, &Dependency{Name: name, NeededBy: parent}
+	try := func(paths []string) bool {
+		found.Object, found.Unusable = l.first(asker.Kind, paths)
+		return found.Object != nil || found.Unusable != nil
 	}
-	var dirs []string
+	if strings.Contains(name, "/") {
+		try(l.expand(asker, []string{name}))
+		return found
+	}
+	var dirs, system, assumed []string
 	for link := parent; link != nil && asker.RunPath == nil; link = link.NeededBy {
 		if link.Object.RunPath == nil {
-			dirs = append(dirs, link.Object.expand(link.Object.RPath)...)
+			dirs = append(dirs, l.expand(link.Object, link.Object.RPath)...)
 		}
 	}
-	dirs = slices.Concat(dirs, l.libraryPath, asker.expand(asker.RunPath))
-	if object := l.firstUsable(asker.Kind, inDirs(dirs, name)); object != nil {
-		return object
+	if try(inDirs(slices.Concat(dirs, l.libraryPath, l.expand(asker, asker.RunPath)), name)) {
+		return found
 	}
-	return l.FindInSystem(name, asker.Kind)
+	if !asker.noSystemPaths {
+		system = l.system().candidates(name)
+	}
+	if l.Assumed != "" {
+		assumed = inDirs([]string{l.Assumed}, name)
+	}
+	var staged []string
+	for _, path := range system {
+		staged = append(staged, l.Stage+path) // with no stage, the system's own
+	}
+	if !try(staged) {
+		if found.Assumed = try(assumed); !found.Assumed {
+			try(system)
+		}
+	}
+	return found
 }
 
 // FindInSystem returns the library that a name gives with no run path and no LD_LIBRARY_PATH, or nil.
 func (l *Loader) FindInSystem(name string, kind Kind) *Object {
-	return l.firstUsable(kind, l.system().candidates(name))
+	object, _ := l.first(kind, l.system().candidates(name))
+	return object
 }
 
-func (l *Loader) firstUsable(kind Kind, paths []string) *Object {
+// SystemDirs lists the folders that are built into the loader, for any distribution.
+func (l *Loader) SystemDirs() []string { return l.system().dirs }
+
+// first passes over files that are absent, forbidden or of another kind. Any other trouble ends the search.
+func (l *Loader) first(kind Kind, paths []string) (*Object, error) {
 	for _, path := range paths {
-		if object, err := l.Read(path); err == nil && object.Kind == kind {
-			return object
+		object, err := l.Read(path)
+		var cause *fs.PathError
+		switch {
+		case err == nil && object.Kind == kind:
+			return object, nil
+		case err == nil, errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR):
+		case errors.As(err, &cause):
+			return nil, fmt.Errorf("%s: %w", path, cause.Err)
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (o *Object) expand(paths []string) []string {
-	expanded := make([]string, len(paths))
-	for i, path := range paths {
-		origin := filepath.Dir(o.Path)
-		expanded[i] = strings.ReplaceAll(strings.ReplaceAll(path, "${ORIGIN}", origin), "$ORIGIN", origin)
+// expand replaces the loader's tokens in a run path, and puts the stage's copy of each folder first.
+func (l *Loader) expand(o *Object, paths []string) (expanded []string) {
+	for _, path := range paths {
+		if l.Stage != "" && filepath.IsAbs(path) {
+			expanded = append(expanded, l.Stage+path)
+		}
+		expanded = append(expanded, path)
 	}
-	return expanded
+	expanded = replaceToken(expanded, "ORIGIN", func() []string { return []string{o.origin} })
+	return replaceToken(expanded, "LIB", func() []string { return l.system().libNames })
+}
+
+func replaceToken(paths []string, token string, values func() []string) (replaced []string) {
+	for _, path := range paths {
+		path = strings.ReplaceAll(path, "${"+token+"}", "$"+token)
+		if !strings.Contains(path, "$"+token) {
+			replaced = append(replaced, path)
+			continue
+		}
+		for _, value := range values() {
+			replaced = append(replaced, strings.ReplaceAll(path, "$"+token, value))
+		}
+	}
+	return replaced
 }
 
 // inDirs does not clean the paths: "link/.." is for the kernel to resolve.
@@ -107,7 +202,7 @@ func inDirs(dirs []string, name string) []string {
 		if dir == "" {
 			dir = "."
 		}
-		paths[i] = strings.TrimSuffix(dir, "/") + string(os.PathSeparator) + name
+		paths[i] = strings.TrimSuffix(dir, "/") + "/" + name
 	}
 	return paths
 }

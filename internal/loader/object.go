@@ -2,12 +2,9 @@
 package loader
 
 import (
-	"bufio"
 	"debug/elf"
-	"fmt"
-	"io"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +16,11 @@ type Object struct {
 	Needed  []string
 	RPath   []string // $ORIGIN is not expanded
 	RunPath []string
+
+	origin        string              // what $ORIGIN stands for
+	noSystemPaths bool                // linked with -z nodefaultlib
+	defines       []string            // symbol versions
+	requires      map[string][]string // symbol versions, by library
 }
 
 // Kind is what two files must share to be loaded into one process.
@@ -28,103 +30,98 @@ type Kind struct {
 	Machine elf.Machine
 }
 
-// Read parses an ELF file. It goes by the program headers, which stripping never removes.
-func Read(path string) (object *Object, err error) {
-	// Opening a FIFO would block.
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
+func (k Kind) String() string {
+	name := strings.TrimPrefix(k.Class.String(), "ELFCLASS") + "-bit " + strings.ToLower(strings.TrimPrefix(k.Machine.String(), "EM_"))
+	if k.Data == elf.ELFDATA2MSB {
+		name += " (big-endian)"
 	}
-	file, err := os.Open(path)
+	return name
+}
+
+// Read parses an ELF file.
+func Read(path string) (*Object, error) {
+	image, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	defer func() { // debug/elf may panic on a malformed file
-		if cause := recover(); cause != nil {
-			object, err = nil, fmt.Errorf("%s is not a valid ELF file: %v", path, cause)
-		}
-	}()
-	object = &Object{Path: path}
-	if err := object.parse(file); err != nil {
-		return nil, fmt.Errorf("%s is not a valid ELF file: %w", path, err)
+	object := image.object()
+	if err := image.Close(); err != nil {
+		return nil, err
 	}
 	return object, nil
 }
 
-func (o *Object) parse(file io.ReaderAt) error {
-	f, err := elf.NewFile(file)
-	if err != nil {
-		return err
-	}
-	o.Kind = Kind{f.Class, f.Data, f.Machine}
-	entries, err := dynamicEntries(f)
-	if err != nil {
-		return err
-	}
-	var stringTable uint64
-	for _, entry := range entries {
-		if entry.tag == elf.DT_STRTAB {
-			stringTable = entry.value
-		}
-	}
-	for _, entry := range entries {
-		var text string
+func (m *Image) object() *Object {
+	o := &Object{Path: m.path, Kind: Kind{m.elf.Class, m.elf.Data, m.elf.Machine}, requires: map[string][]string{}}
+	for _, entry := range m.entries {
 		switch entry.tag {
 		case elf.DT_NEEDED:
-			text, err = stringAt(f, stringTable+entry.value)
-			o.Needed = append(o.Needed, text)
+			o.Needed = append(o.Needed, m.text(entry.value))
 		case elf.DT_SONAME:
-			o.Soname, err = stringAt(f, stringTable+entry.value)
+			o.Soname = m.text(entry.value)
 		case elf.DT_RPATH:
-			text, err = stringAt(f, stringTable+entry.value)
-			o.RPath = filepath.SplitList(text)
+			o.RPath = filepath.SplitList(m.text(entry.value))
 		case elf.DT_RUNPATH:
-			text, err = stringAt(f, stringTable+entry.value)
-			o.RunPath = filepath.SplitList(text)
-		}
-		if err != nil {
-			return err
+			o.RunPath = filepath.SplitList(m.text(entry.value))
+		case elf.DT_FLAGS_1:
+			o.noSystemPaths = elf.DynFlag1(entry.value)&elf.DF_1_NODEFLIB != 0
 		}
 	}
-	return nil
-}
-
-type dynamicEntry struct {
-	tag   elf.DynTag
-	value uint64
-}
-
-func dynamicEntries(f *elf.File) ([]dynamicEntry, error) {
-	const limit = 1 << 20
-	var entries []dynamicEntry
-	for _, segment := range f.Progs {
-		if segment.Type != elf.PT_DYNAMIC {
-			continue
-		}
-		data := make([]byte, min(segment.Filesz, limit))
-		if _, err := io.ReadFull(segment.Open(), data); err != nil {
-			return nil, err
-		}
-		size, word := 8, f.ByteOrder.Uint64
-		if f.Class == elf.ELFCLASS32 {
-			size, word = 4, func(b []byte) uint64 { return uint64(f.ByteOrder.Uint32(b)) }
-		}
-		for ; len(data) >= 2*size && word(data) != uint64(elf.DT_NULL); data = data[2*size:] {
-			entries = append(entries, dynamicEntry{elf.DynTag(word(data)), word(data[size:])})
+	m.readVersions(o)
+	// The kernel tells a program where it really is; a library knows only the path that it was found by.
+	origin := m.path
+	if o.Soname == "" && slices.ContainsFunc(m.elf.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		if real, err := filepath.EvalSymlinks(origin); err == nil {
+			origin = real
 		}
 	}
-	return entries, nil
+	if o.origin, _ = filepath.Split(origin); o.origin != "/" { // not cleaned: "link/.." is for the kernel to resolve
+		o.origin = strings.TrimSuffix(o.origin, "/")
+	}
+	if o.origin == "" {
+		o.origin = "."
+	}
+	return o
 }
 
-func stringAt(f *elf.File, address uint64) (string, error) {
-	const limit = 1 << 16
-	for _, segment := range f.Progs {
-		if segment.Type == elf.PT_LOAD && address >= segment.Vaddr && address-segment.Vaddr < segment.Filesz {
-			text, err := bufio.NewReaderSize(io.NewSectionReader(segment, int64(address-segment.Vaddr), limit), 128).ReadString(0)
-			return strings.TrimSuffix(text, "\x00"), err
+// readVersions reads the Verdef, Verneed and Vernaux lists of elf.h.
+func (m *Image) readVersions(o *Object) {
+	const weak = 2
+	order := m.elf.ByteOrder
+	field := func(record []byte, at int) uint64 { return uint64(order.Uint32(record[at:])) }
+	budget := 1 << 12 // a damaged list may never end
+	// Each record ends with the distance to the next.
+	walk := func(address, size uint64, visit func(address uint64, record []byte)) {
+		for ; address != 0 && m.err == nil && budget > 0; budget-- {
+			record := m.record(address, size)
+			visit(address, record)
+			next := field(record, int(size)-4)
+			if next == 0 {
+				return
+			}
+			address += next
 		}
 	}
-	return "", fmt.Errorf("no segment holds address %#x", address)
+	walk(m.dynamic(elf.DT_VERDEF), 20, func(address uint64, definition []byte) {
+		o.defines = append(o.defines, m.text(uint64(m.Uint32(address+field(definition, 12)))))
+	})
+	walk(m.dynamic(elf.DT_VERNEED), 16, func(address uint64, need []byte) {
+		library := m.text(field(need, 4))
+		walk(address+field(need, 8), 16, func(_ uint64, version []byte) {
+			if order.Uint16(version[4:])&weak == 0 {
+				o.requires[library] = append(o.requires[library], m.text(field(version, 8)))
+			}
+		})
+	})
+}
+
+// lackedVersion returns a symbol version that o requires of a library and does not get, or "".
+// A library without any versions satisfies all.
+func (o *Object) lackedVersion(name string, library *Object) string {
+	for _, version := range o.requires[name] {
+		if library.defines != nil && !slices.Contains(library.defines, version) {
+			return version
+		}
+	}
+	return ""
 }

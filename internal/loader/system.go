@@ -5,19 +5,29 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // systemPaths is where the loader looks last: ldconfig's cache, then its built-in folders.
 type systemPaths struct {
-	cache map[string][]string
-	dirs  []string
+	cache    map[string][]string
+	dirs     []string
+	libNames []string // what $LIB may stand for
 }
 
 func readSystemPaths() systemPaths {
 	// The built-in folders depend on the distribution. A file of the wrong kind is skipped, so listing all is safe.
 	multiarch, _ := filepath.Glob("/usr/lib/*-linux-gnu*")
 	data, _ := os.ReadFile("/etc/ld.so.cache") // the loader, too, does without a cache
-	return systemPaths{parseCache(data), append(multiarch, "/lib64", "/usr/lib64", "/lib", "/usr/lib")}
+	s := systemPaths{cache: parseCache(data)}
+	for _, dir := range multiarch {
+		s.libNames = append(s.libNames, strings.TrimPrefix(dir, "/usr/"))
+	}
+	s.libNames = append(s.libNames, "lib64", "lib")
+	for _, name := range s.libNames {
+		s.dirs = append(s.dirs, "/"+name, "/usr/"+name)
+	}
+	return s
 }
 
 func (s systemPaths) candidates(name string) []string {
@@ -41,8 +51,10 @@ func parseCache(data []byte) map[string][]string {
 	cache := map[string][]string{}
 	entries := data[headerSize:]
 	for count := binary.NativeEndian.Uint32(data[len(magic):]); count > 0 && len(entries) >= entrySize; count-- {
-		name := text(entries[4:])
-		cache[name] = append(cache[name], text(entries[8:]))
+		// Copies for particular processors are left out: every node can load the plain one.
+		if name := text(entries[4:]); binary.NativeEndian.Uint64(entries[16:]) == 0 {
+			cache[name] = append(cache[name], text(entries[8:]))
+		}
 		entries = entries[entrySize:]
 	}
 	return cache

@@ -1,0 +1,47 @@
+package buildtree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// GNU make reads this file in place of the Makefile.
+const (
+	blockFile = "GNUmakefile"
+	blockText = "$(error this tree has not passed verification; run ompiconf configure again, or delete GNUmakefile and configure by hand)\n"
+)
+
+// Block keeps make from building in the current folder. It is done before configure starts,
+// so that it holds however the run ends. A GNUmakefile of the user's own is left alone.
+func Block() error {
+	if _, err := os.Lstat(blockFile); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.WriteFile(blockFile, []byte(blockText), 0o666); err != nil {
+		return errors.Join(err, os.Remove(blockFile))
+	}
+	return nil
+}
+
+// Unblock lets make build again.
+func Unblock() error {
+	os.Remove(rejected) // of an earlier run, if any
+	if text, _ := ReadText(blockFile, len(blockText)); text != blockText {
+		return nil
+	}
+	return os.Remove(blockFile)
+}
+
+const rejected = "Makefile.rejected"
+
+// Reject sets configure's Makefile aside, for scripts that look for it and for other makes.
+func Reject() error {
+	if _, err := os.Stat("config.status"); err != nil {
+		return nil // any Makefile is not configure's
+	}
+	if err := os.Rename("Makefile", rejected); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package buildtree
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Log is the config.log of one configure.
+type Log struct {
+	Path   string
+	Args   []string // the words of the command line
+	Exit   string   // configure's exit status; "" if it has not ended
+	checks []check  // those that said no, and the warnings
+}
+
+// check is a question that configure asked, or a warning that it gave.
+type check struct {
+	line     int
+	question string
+	result   string // none for a warning
+	cause    string // the first error of the compiler or linker
+}
+
+// ReadLog reads the config.log in dir.
+func ReadLog(dir string) (*Log, error) {
+	text, err := readOutput(dir, "config.log")
+	if err != nil {
+		return nil, err
+	}
+	log := parseLog(text)
+	log.Path = filepath.Join(dir, "config.log")
+	return log, nil
+}
+
+func parseLog(text string) *Log {
+	log := &Log{}
+	var open check
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		line = strings.TrimSuffix(line, "\n")
+		rest, fromConfigure := strings.CutPrefix(line, "configure:")
+		_, message, _ := strings.Cut(rest, " ")
+		switch {
+		case !fromConfigure && log.Args == nil && strings.HasPrefix(line, "  $ "):
+			log.Args = strings.Fields(line)[1:]
+		case !fromConfigure:
+			if open.cause == "" && !strings.HasPrefix(line, "|") && isError(line) {
+				open.cause = line
+			}
+		case strings.HasPrefix(rest, " exit "):
+			log.Exit = strings.TrimPrefix(rest, " exit ")
+		case strings.HasPrefix(message, "checking "):
+			open = check{line: number, question: message}
+		case strings.HasPrefix(message, "WARNING: "):
+			log.checks = append(log.checks, check{line: number, question: message})
+		case strings.HasPrefix(message, "result: "):
+			if open.result = strings.TrimPrefix(message, "result: "); open.question != "" && isRefusal(open.result) {
+				log.checks = append(log.checks, open)
+			}
+			open = check{}
+		}
+	}
+	return log
+}
+
+func isError(line string) bool {
+	return containsAny(line, []string{"error: ", "cannot find ", "undefined reference"})
+}
+
+func isRefusal(result string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(result), " ")
+	return slices.Contains([]string{"no", "no,", "not", "none", "false", "0", "disabled", "skipped"}, first) || containsAny(result, []string{"simple no", "not found"})
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// Quote returns the first few refusals and warnings that mention one of the texts as a word.
+// A good log has thousands of errors, so an error is quoted only with the question that it answered.
+func (l *Log) Quote(texts []string, most int) (quotes []string) {
+	var seen []string
+	for _, c := range l.checks {
+		// Autoconf asks for a header three times, and several components ask for the same one.
+		subject := strings.NewReplacer("checking for ", "", "checking ", "", " usability", "", " presence", "")
+		if len(seen) == most || !slices.ContainsFunc(texts, func(text string) bool { return hasWord(c.question, text) }) ||
+			slices.Contains(seen, subject.Replace(c.question)) {
+			continue
+		}
+		seen = append(seen, subject.Replace(c.question))
+		quote := fmt.Sprintf("%s:%d: %s", l.Path, c.line, shorten(c.question))
+		if c.result != "" {
+			quote += "... " + shorten(c.result)
+		}
+		if c.cause != "" {
+			quote += "\n" + shorten(c.cause)
+		}
+		quotes = append(quotes, quote)
+	}
+	return quotes
+}
+
+// hasWord finds psm in "--with-psm value", but not in psm2.h. Letter case does not matter.
+func hasWord(text, word string) bool {
+	text, word = strings.ToLower(text), strings.ToLower(word)
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] >= 'a' && text[i] <= 'z' || text[i] >= '0' && text[i] <= '9' || text[i] == '_')
+	}
+	for from := 0; word != ""; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		if from += i; !inWord(from-1) && !inWord(from+len(word)) {
+			return true
+		}
+		from++
+	}
+	return false
+}
+
+func shorten(text string) string {
+	const longest = 200
+	if len(text) > longest {
+		return strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return text
+}

@@ -1,0 +1,91 @@
+package catalog
+
+import (
+	"io/fs"
+
+	"ompiconf/internal/version"
+)
+
+// Installed says how to read a finished build. It is the merged content of data/installed/.
+type Installed struct {
+	Layout Layout `toml:"layout"`
+	Parts  []Part `toml:"part"`
+	Signs  []Sign `toml:"sign"`
+}
+
+// Layout holds the patterns of folders, in the order that they are tried.
+type Layout struct {
+	LibDirs    []string `toml:"libdirs"`     // under the prefix
+	PluginDirs []string `toml:"plugin_dirs"` // Open MPI's own, under the libdir
+	Headers    []string `toml:"headers"`     // opal_config.h, from the libdir
+	Settings   []string `toml:"settings"`    // the file of run-time defaults, from the prefix
+}
+
+// Part is a library or a program that Open MPI installs.
+type Part struct {
+	Library     string   `toml:"library"` // its name up to ".so" or ".a"
+	Program     string   `toml:"program"`
+	Essential   bool     `toml:"essential"`    // every MPI program loads it
+	Launcher    bool     `toml:"launcher"`     // mpirun cannot start a job without it
+	Feature     string   `toml:"feature"`      // what is lost with it
+	Components  bool     `toml:"components"`   // components may be linked into it
+	PluginDirs  []string `toml:"plugin_dirs"`  // a bundled package's plug-ins, from its library's folder
+	Info        string   `toml:"info"`         // the program that lists its components
+	Via         string   `toml:"via"`          // the program that leads to an external copy, if libmpi does not
+	ViaVariable string   `toml:"via_variable"` // names that program at run time
+	ViaMacro    string   `toml:"via_macro"`    // and in a configured tree
+}
+
+// Sign is how an installation shows one trace of evidence other than a component. The first
+// sign of a trace that can be read decides. Each has one of the tests below.
+type Sign struct {
+	Evidence Evidence      `toml:"evidence"`
+	Releases version.Range `toml:"releases"`
+	// In is the component, library or program whose file Text, Symbol or Flag is looked for in.
+	// If that is not installed, the answer is no.
+	In string `toml:"in"`
+
+	Text   string   `toml:"text"`   // the file holds this text
+	Symbol string   `toml:"symbol"` // it defines this symbol
+	Flag   string   `toml:"flag"`   // it defines this variable, which starts out true
+	Files  []string `toml:"files"`  // patterns from the libdir, of which one matches
+	Part   string   `toml:"part"`   // this component, library or program is installed
+	Plugin string   `toml:"plugin"` // this component is a file of its own
+	Info   string   `toml:"info"`   // a line of `ompi_info --all --parsable` starts with this
+	// Option chooses between a bundled package and an external one. Where configure was
+	// not given it, Files decide, unless other packages install into the same folder.
+	Option string `toml:"option"`
+
+	// Log lists texts that find the checks for the trace in config.log.
+	Log []string `toml:"log"`
+}
+
+// Installed reads the part of the catalog that only the verification of a build needs.
+func (c *Catalog) Installed() (*Installed, error) {
+	names, err := fs.Glob(c.files, "installed/*.toml")
+	if err != nil {
+		return nil, err
+	}
+	all := &Installed{}
+	for _, name := range names {
+		var part Installed
+		if err := c.decode(name, &part); err != nil {
+			return nil, err
+		}
+		if part.Layout.LibDirs != nil {
+			all.Layout = part.Layout
+		}
+		all.Parts, all.Signs = append(all.Parts, part.Parts...), append(all.Signs, part.Signs...)
+	}
+	return all, nil
+}
+
+// SignsOf lists the signs of a trace in one release.
+func (in *Installed) SignsOf(trace Trace, release Release) (signs []Sign) {
+	for _, sign := range in.Signs {
+		if sign.Evidence.Traces()[0] == trace && release.In(sign.Releases) {
+			signs = append(signs, sign)
+		}
+	}
+	return signs
+}

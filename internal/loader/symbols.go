@@ -1,0 +1,92 @@
+package loader
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Symbols maps the dynamic symbols that the file defines, and that keep accepts, to their addresses.
+func (m *Image) Symbols(keep func(name string) bool) map[string]uint64 {
+	found := map[string]uint64{}
+	if m.dynamic(elf.DT_SYMTAB) == 0 {
+		return found
+	}
+	size, valueAt, sectionAt := uint64(elf.Sym64Size), 8, 6
+	if m.elf.Class == elf.ELFCLASS32 {
+		size, valueAt, sectionAt = elf.Sym32Size, 4, 14
+	}
+	order := m.elf.ByteOrder
+	names := string(m.Bytes(m.dynamic(elf.DT_STRTAB), m.dynamic(elf.DT_STRSZ)))
+	for table := m.Bytes(m.dynamic(elf.DT_SYMTAB), m.symbolCount()*size); uint64(len(table)) >= size; table = table[size:] {
+		name, _, _ := strings.Cut(names[min(int(order.Uint32(table)), len(names)):], "\x00")
+		if elf.SectionIndex(order.Uint16(table[sectionAt:])) != elf.SHN_UNDEF && keep(name) {
+			found[strings.Clone(name)] = m.word(table[valueAt:])
+		}
+	}
+	return found
+}
+
+// symbolCount is the length of the dynamic symbol table, which only its hash tables tell.
+func (m *Image) symbolCount() uint64 {
+	table := m.dynamic(elf.DT_GNU_HASH)
+	if table == 0 {
+		return uint64(m.Uint32(m.dynamic(elf.DT_HASH) + 4))
+	}
+	bucketCount, first, filterWords := uint64(m.Uint32(table)), uint64(m.Uint32(table+4)), uint64(m.Uint32(table+8))
+	buckets := table + 16 + filterWords*uint64(m.wordSize())
+	var last uint64
+	for data := m.Bytes(buckets, 4*bucketCount); len(data) >= 4; data = data[4:] {
+		last = max(last, uint64(m.elf.ByteOrder.Uint32(data)))
+	}
+	if last < first {
+		return first
+	}
+	// The last chain ends at the entry whose lowest bit is set.
+	const longestChain = 1 << 12
+	for chain := m.Bytes(buckets+4*(bucketCount+last-first), 4*longestChain); len(chain) >= 4; chain = chain[4:] {
+		if last++; m.elf.ByteOrder.Uint32(chain)&1 != 0 {
+			return last
+		}
+	}
+	m.fail("its hash table has no end")
+	return 0
+}
+
+// ArchiveSymbols lists the symbols in the index of a static library.
+func ArchiveSymbols(path string) ([]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	names, err := archiveIndex(file)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return names, nil
+}
+
+// archiveIndex reads the first member of a GNU archive: a count, that many offsets, then the names.
+func archiveIndex(file io.Reader) ([]string, error) {
+	const start, sizeAt, headerEnd, limit = "!<arch>\n/ ", 56, 68, 16 << 20
+	header := make([]byte, headerEnd)
+	if _, err := io.ReadFull(file, header); err != nil || !bytes.HasPrefix(header, []byte(start)) {
+		return nil, errors.New("it is not an archive with an index")
+	}
+	size, _ := strconv.ParseInt(strings.TrimSpace(string(header[sizeAt:headerEnd-2])), 10, 64)
+	index, err := io.ReadAll(io.LimitReader(file, min(size, limit)))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(index)) != size || size < 4 || 4+4*int64(binary.BigEndian.Uint32(index)) > size {
+		return nil, errors.New("its index is truncated")
+	}
+	return strings.Split(string(index[4+4*binary.BigEndian.Uint32(index):]), "\x00"), nil
+}

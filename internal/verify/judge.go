@@ -1,0 +1,247 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/internal/version"
+	"ompiconf/profiles"
+)
+
+// Wants is what a build is held against.
+type Wants struct {
+	*plan.Plan
+	// Exact means that the plan was made for this very build, so its optional features are decided too.
+	Exact bool
+}
+
+// WantsOf plans without reading the host, which need not be the one that built. Optional and auto features stay open.
+func WantsOf(in plan.Input) Wants {
+	asked := in.Settings.Features
+	in.Facts, in.Settings.Features = nil, maps.Clone(asked)
+	for name, feature := range asked {
+		if feature.Want == profiles.Auto {
+			feature.Want = profiles.Optional // so that what it would bring stays open too
+			in.Settings.Features[name] = feature
+		}
+	}
+	p := plan.Make(in)
+	// Advice on what to build is for check to give. An error leaves no build that could match.
+	p.Diagnostics = slices.DeleteFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	for _, f := range p.Features {
+		if asked[f.Name].Want == profiles.Auto {
+			f.Request.Want = profiles.Auto
+		}
+		f.Request.Needs = slices.Clone(asked[f.Name].Needs) // a feature that may be absent demands nothing
+		for _, other := range p.Features {
+			for i := 0; other.Required() && i < len(other.Build.Demands); i++ {
+				if demand := other.Build.Demands[i]; demand.Feature == f.Name {
+					f.Request.Needs = append(f.Request.Needs, demand.Needs...)
+				}
+			}
+		}
+	}
+	return Wants{Plan: p}
+}
+
+func (w Wants) requires(f *plan.Feature) bool {
+	return f != nil && (f.Required() || w.Exact && f.Enabled)
+}
+
+func (w Wants) leavesOpen(f *plan.Feature) bool {
+	return !w.Exact && !f.Required() && (f.Enabled || f.Request.Want == profiles.Optional || f.Request.Want == profiles.Auto)
+}
+
+// CheckRelease compares the release that a profile names with the one that was built.
+// A suffix such as rc1 is not compared, since the files do not state it.
+func CheckRelease(named profiles.Text, built version.Version, where string) diag.List {
+	asked, err := version.Parse(named.Value)
+	if err != nil || asked.Number() == built.Number() {
+		return nil
+	}
+	return diag.List{diag.Errorf(diag.ReleaseMismatch, named.At, "Open MPI %s is asked for, but %s holds %s", asked, where, built)}
+}
+
+// judge holds one build against the wants.
+type judge struct {
+	*survey
+	wants Wants
+	// why quotes what configure said about a feature that it left out.
+	why    func(*plan.Feature, *catalog.Build) []string
+	report diag.Report
+}
+
+func judgeFeatures(s subject, c *catalog.Catalog, wants Wants, why func(*plan.Feature, *catalog.Build) []string) diag.Report {
+	j := &judge{survey: newSurvey(s, c, wants.Release), wants: wants, why: why}
+	j.report = diag.Report{OpenMPI: wants.Release.String(), Diagnostics: slices.Clone(wants.Diagnostics), Features: wants.Outcomes()}
+	for i, f := range wants.Features {
+		refused := slices.ContainsFunc(wants.Diagnostics, func(d diag.Diagnostic) bool { return d.Feature == f.Name && d.Severity == diag.Error })
+		if f.Build != nil && !refused {
+			j.feature(f, &j.report.Features[i])
+		}
+	}
+	return j.report
+}
+
+func (j *judge) feature(f *plan.Feature, outcome *diag.Outcome) {
+	found := j.state(j.acceptable(f))
+	outcome.Enabled, outcome.Source = found.answer == present, ""
+	if outcome.Enabled {
+		outcome.Source, outcome.Unasked = string(found.source), false
+	}
+	before := len(j.report.Diagnostics)
+	switch {
+	case j.wants.requires(f):
+		j.required(f, found, outcome)
+	case j.wants.leavesOpen(f):
+		outcome.Reason = openReason(f) + "; " + [...]string{absent: "not built", unknown: "unknown: " + found.detail, present: "built"}[found.answer]
+	default:
+		outcome.Enabled = j.off(f) || outcome.Enabled
+	}
+	if found.partOf != "" && found.answer == present {
+		outcome.Reason += "; the external " + found.partOf + " has it"
+	}
+	if added := j.report.Diagnostics[before:]; len(added) > 0 {
+		outcome.Reason, outcome.Unasked = strings.TrimPrefix(added[0].Message, f.Name+" is "), false
+	}
+}
+
+func openReason(f *plan.Feature) string {
+	switch {
+	case f.Request.Want == profiles.Auto:
+		return fmt.Sprintf("auto in %s", f.Request.At)
+	case f.Request.Want != profiles.Optional:
+		return f.Reason
+	case f.Request.At.IsZero():
+		return "optional by default"
+	}
+	return fmt.Sprintf("optional in %s", f.Request.At)
+}
+
+// acceptable lists the ways to build a feature that meet the profile's needs.
+func (j *judge) acceptable(f *plan.Feature) []*catalog.Build {
+	if j.wants.Exact && f.Enabled {
+		return []*catalog.Build{f.Build}
+	}
+	return slices.DeleteFunc(f.Spec.BuildsFor(j.release), func(build *catalog.Build) bool {
+		library := j.catalog.Library(build.Library)
+		return f.Required() && build != f.Build && library != nil &&
+			slices.ContainsFunc(f.Request.Needs, func(need string) bool { return library.Capability(need) == nil })
+	})
+}
+
+// add reports on a feature. The message follows the feature's name.
+func (j *judge) add(severity diag.Severity, code diag.Code, f *plan.Feature, message, help string, notes ...string) {
+	j.report.Diagnostics = append(j.report.Diagnostics, diag.Diagnostic{
+		Code: code, Severity: severity, Feature: f.Name, At: f.Request.At, Message: f.Name + " is " + message, Help: help,
+		Notes: slices.DeleteFunc(notes, func(note string) bool { return note == "" }),
+	})
+}
+
+const rebuild = "build again with the line from `ompiconf generate`"
+
+func (j *judge) required(f *plan.Feature, found state, outcome *diag.Outcome) {
+	wanted := profiles.Internal
+	if f.External {
+		wanted = profiles.External
+	}
+	switch {
+	case found.answer == unknown:
+		j.add(diag.Error, diag.CouldNotLook, f, "required, but nothing shows whether it was built", "", found.detail)
+	case found.answer == absent && found.partOf != "":
+		j.add(diag.Error, diag.FeatureAbsent, f, "required, but the external "+found.partOf+" was built without it",
+			fmt.Sprintf(`use a %s that has it, or set %[1]s = "internal"`, found.partOf), found.detail)
+	case found.answer == absent:
+		j.add(diag.Error, diag.FeatureAbsent, f, "required, but the build does not have it",
+			"`ompiconf check` on the build host names what is missing there; then "+rebuild, append([]string{found.detail}, j.why(f, found.build)...)...)
+	case found.source != "" && found.source != wanted:
+		j.add(diag.Error, diag.WrongCopy, f, fmt.Sprintf("%s in the build, but should be %s", found.source, wanted),
+			fmt.Sprintf("%s, or set %s = %q", rebuild, f.Name, found.source), f.Reason, found.detail)
+	case found.partOf == "" && found.source != profiles.Internal:
+		j.library(f, found.build, outcome)
+	}
+}
+
+// off reports whether a feature that should be off left any trace.
+func (j *judge) off(f *plan.Feature) bool {
+	found, state := showsAny(j, f.Forbidden()...), "switched off"
+	if f.Request.Want == "" {
+		state = "not requested"
+	}
+	switch found.answer {
+	case present:
+		j.add(diag.Error, diag.FeatureUnrequested, f, state+", but the build has it",
+			fmt.Sprintf(`%s, or set %s = "required" or "optional"`, rebuild, f.Name), "found "+found.detail)
+	case unknown:
+		j.add(diag.Warning, diag.CouldNotLook, f, state+", and nothing shows whether it was built", "", found.detail)
+	}
+	return found.answer == present
+}
+
+// library checks that a required feature uses the copy that the profile names, and that this copy meets its needs.
+func (j *judge) library(f *plan.Feature, build *catalog.Build, outcome *diag.Outcome) {
+	spec := j.catalog.Library(build.Library)
+	if spec == nil || spec.Libs == nil || spec.LinkOnly {
+		return
+	}
+	needs := slices.DeleteFunc(slices.Clone(f.Request.Needs), func(need string) bool {
+		capability := spec.Capability(need)
+		return capability == nil || capability.Files == nil && capability.Strings == nil // the build's proof covers it
+	})
+	if f.Request.Prefix == "" && len(needs) == 0 {
+		return
+	}
+	path, err := j.locate(build)
+	var able []string
+	if err == nil && len(needs) > 0 {
+		real, _ := filepath.EvalSymlinks(path)
+		able, err = detect.ReadCapabilities(spec, &detect.Library{LibDir: filepath.Dir(path), File: real})
+	}
+	switch {
+	case errors.Is(err, errNotLoadable):
+		return
+	case err != nil && len(needs) > 0:
+		j.add(diag.Error, diag.CouldNotLook, f, "required, but nothing shows whether its library can do "+strings.Join(needs, ", "), "", err.Error())
+		return
+	case err != nil:
+		j.add(diag.Warning, diag.CouldNotLook, f, "built, but nothing shows whether it comes from "+f.Request.Prefix, "", err.Error())
+		return
+	}
+	outcome.Prefix = filepath.Dir(path)
+	if f.Request.Prefix != "" && !comesFrom(path, f.Request) {
+		j.add(diag.Error, diag.WrongCopy, f, fmt.Sprintf("asked for from %s, but the build uses %s", f.Request.Prefix, path),
+			rebuild+"; for an installation, also look at LD_LIBRARY_PATH")
+	}
+	for _, need := range slices.Compact(slices.Sorted(slices.Values(needs))) {
+		if !slices.Contains(able, need) {
+			j.add(diag.Error, diag.CapabilityMissing, f, fmt.Sprintf("built, but its library lacks %s", need),
+				fmt.Sprintf("install a %s with %s support", spec.Name, need), "the build uses "+path)
+		}
+	}
+}
+
+// comesFrom reports whether a library file is under the requested folders, or a link in them leads to it.
+func comesFrom(path string, request profiles.Feature) bool {
+	real, _ := filepath.EvalSymlinks(path)
+	file, _ := os.Stat(path)
+	for _, dir := range []string{request.Libdir, request.Prefix, request.Prefix + "/lib", request.Prefix + "/lib64"} {
+		realDir, err := filepath.EvalSymlinks(dir)
+		if dir == "" || err != nil {
+			continue
+		}
+		there, err := os.Stat(filepath.Join(dir, filepath.Base(path)))
+		if strings.HasPrefix(real, realDir+"/") || err == nil && os.SameFile(file, there) {
+			return true
+		}
+	}
+	return false
+}

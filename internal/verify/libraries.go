@@ -1,0 +1,239 @@
+package verify
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/loader"
+)
+
+// Libraries is what the dynamic loader of this host makes of an installation. It holds facts
+// and no verdict, so it can be gathered on one machine and judged on another.
+type Libraries struct {
+	Missing []MissingLibrary `json:"missing,omitempty"`
+	Damaged []DamagedFile    `json:"damaged,omitempty"`
+	Foreign []ForeignLibrary `json:"foreign,omitempty"`
+	// NeedsPath is the installation's own folder, if the loader finds that only through LD_LIBRARY_PATH.
+	NeedsPath string `json:"needs_path,omitempty"`
+	// OtherMachine is the architecture of an installation that this host has no C library for.
+	// Only the installation's own libraries were followed then.
+	OtherMachine string `json:"other_machine,omitempty"`
+}
+
+// Loss is what stops working when a file cannot be loaded.
+type Loss struct {
+	StopsAll    bool   `json:"stops_all,omitempty"`    // no MPI program starts
+	StopsLaunch bool   `json:"stops_launch,omitempty"` // mpirun cannot start a job
+	Component   string `json:"component,omitempty"`    // such as mtl:psm
+	Feature     string `json:"feature,omitempty"`      // the feature that the file belongs to
+	Costs       bool   `json:"costs,omitempty"`        // that feature does not work without it
+}
+
+// MissingLibrary is one library that one file of the installation cannot load.
+type MissingLibrary struct {
+	Library string   `json:"library"`
+	Problem string   `json:"problem,omitempty"` // if a file of that name is there, why it is no use
+	Chain   []string `json:"chain"`             // from the installation's file to the library
+	Driver  bool     `json:"driver,omitempty"`  // it comes with a device's driver, so only hosts with the device have it
+	Loss
+}
+
+// DamagedFile is a file of the installation that is unreadable, or does not belong to it.
+type DamagedFile struct {
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+	Loss
+
+	file *file
+}
+
+// ForeignLibrary is a library that the installation has itself, but gets from elsewhere.
+type ForeignLibrary struct {
+	Path  string   `json:"path"`
+	Own   string   `json:"own,omitempty"` // none for an MPI library of another release or make
+	Chain []string `json:"chain"`
+}
+
+// Libraries follows every library, program and plug-in to the end of its dependencies.
+func (in *Installation) Libraries() Libraries {
+	var facts Libraries
+	for _, damaged := range in.damaged {
+		if damaged.file != nil {
+			damaged.Loss, damaged.file = in.loss(damaged.file), nil
+		}
+		facts.Damaged = append(facts.Damaged, damaged)
+	}
+	if in.isForOtherMachine() {
+		facts.OtherMachine = in.kind.String()
+	}
+	facts.Damaged = append(facts.Damaged, in.missingLaunchers()...)
+	for _, f := range in.loadable() {
+		if f.component != "" && f.part.PluginDirs == nil && in.isStale(f) {
+			facts.Damaged = append(facts.Damaged, DamagedFile{Path: f.path, Problem: "it is left from Open MPI " + f.built.String(), Loss: in.loss(f)})
+			continue
+		}
+		for _, dependency := range in.closure(f) {
+			facts.note(in, f, dependency)
+		}
+	}
+	return facts
+}
+
+// missingLaunchers lists the programs that mpirun would start, and will not find.
+func (in *Installation) missingLaunchers() (missing []DamagedFile) {
+	for _, part := range in.data.Parts {
+		if part.Via == "" || in.file("mpirun") == nil || in.file(part.Via) != nil || in.catalog.Feature(part.Feature).BuildsFor(in.release()) == nil {
+			continue
+		}
+		path := in.via(part)
+		if in.bundles(part.Feature) {
+			path = filepath.Join(filepath.Dir(in.file("mpirun").path), part.Via)
+		}
+		if path == "" || !in.exists(path) {
+			missing = append(missing, DamagedFile{Path: cmp.Or(path, part.Via), Problem: "mpirun will not find it", Loss: in.loss(&file{part: part})})
+		}
+	}
+	return missing
+}
+
+// loadable lists the ELF files of the installation, and the external launcher that its mpirun starts.
+func (in *Installation) loadable() []*file {
+	files := slices.Clone(in.files)
+	for _, part := range in.data.Parts {
+		if part.Via != "" && in.file(part.Library) == nil && in.catalog.Feature(part.Feature).BuildsFor(in.release()) != nil {
+			if object, err := in.loader.Read(in.via(part)); err == nil {
+				files = append(files, &file{path: object.Path, part: *in.part(part.Via), object: object})
+			}
+		}
+	}
+	// On Debian mpirun may lead to another MPI; orterun is this one's.
+	return slices.DeleteFunc(files, func(f *file) bool {
+		return f.object == nil || f.part.Program == "mpirun" && in.file("orterun") != nil
+	})
+}
+
+func (in *Installation) isForOtherMachine() bool {
+	if in.kind == (loader.Kind{}) || in.loader.FindInSystem("libc.so.6", in.kind) != nil {
+		return false
+	}
+	path, _ := os.Executable() // for a host without glibc
+	self, err := loader.Read(path)
+	return err != nil || self.Kind != in.kind
+}
+
+// isStale spots a plug-in that an earlier installation left in the prefix. Open MPI would load it.
+// Plug-ins from third parties have versions of their own.
+func (in *Installation) isStale(f *file) bool {
+	if f.built.IsZero() || in.Version.IsZero() || f.built.Compare(in.Version) == 0 {
+		return false
+	}
+	_, err := in.catalog.Release(f.built)
+	return err == nil
+}
+
+// closure lists what loading a file adds. A plug-in comes into a process that has its host library already.
+func (in *Installation) closure(f *file) []*loader.Dependency {
+	if f.component == "" {
+		return in.loader.Closure(f.object)
+	}
+	host := in.file(f.part.Library)
+	if host == nil {
+		host = in.file("libmpi")
+	}
+	if host == nil || host.object == nil {
+		return in.loader.Closure(f.object)
+	}
+	if host.loaded == nil {
+		host.loaded = append(in.loader.Closure(host.object), &loader.Dependency{Name: host.object.Soname, Object: host.object})
+	}
+	return in.loader.Closure(f.object, host.loaded...)
+}
+
+func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Dependency) {
+	name := dependency.Name
+	if dependency.Assumed {
+		facts.NeedsPath = strings.TrimPrefix(in.LibDir, in.loader.Stage)
+	}
+	if dependency.Object != nil {
+		own, foreign := in.isForeign(dependency)
+		if foreign && !slices.ContainsFunc(facts.Foreign, func(l ForeignLibrary) bool { return l.Path == dependency.Object.Path }) {
+			facts.Foreign = append(facts.Foreign, ForeignLibrary{dependency.Object.Path, own, dependency.Chain()})
+		}
+		return
+	}
+	missing := MissingLibrary{Library: name, Chain: dependency.Chain(), Driver: in.isDriver(name), Loss: in.loss(f)}
+	if dependency.Unusable != nil {
+		missing.Problem = dependency.Unusable.Error()
+	}
+	reported := slices.ContainsFunc(facts.Missing, func(m MissingLibrary) bool {
+		return m.Library == name && (m.StopsAll || m.Loss == missing.Loss)
+	}) || slices.ContainsFunc(facts.Damaged, func(d DamagedFile) bool { return filepath.Base(d.Path) == name })
+	if !reported && (facts.OtherMachine == "" || isMPILibrary(name)) {
+		facts.Missing = append(facts.Missing, missing)
+	}
+}
+
+// isMPILibrary reports whether only an MPI installation has a library of this name.
+func isMPILibrary(name string) bool {
+	return slices.ContainsFunc([]string{"libmpi.", "libmpi_", "libopen-pal", "libopen-rte.", "liboshmem.", "libmca_common_"},
+		func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// isForeign reports whether a dependency is not the installation's own copy, and returns that.
+func (in *Installation) isForeign(dependency *loader.Dependency) (own string, foreign bool) {
+	bundled := in.file(libraryName(dependency.Name)) != nil
+	if !bundled && !isMPILibrary(dependency.Name) {
+		return "", false
+	}
+	own = filepath.Join(in.LibDir, dependency.Name)
+	ours, err := os.Stat(in.loader.Resolve(own))
+	if err != nil {
+		return "", true
+	}
+	theirs, err := os.Stat(dependency.Object.Path)
+	return own, err != nil || !os.SameFile(ours, theirs)
+}
+
+// isDriver reports whether the catalog links the library through a stub.
+func (in *Installation) isDriver(name string) bool {
+	return slices.ContainsFunc(in.catalog.Libraries, func(l catalog.Library) bool {
+		return l.LinkOnly && slices.Contains(l.Libs, strings.TrimPrefix(libraryName(name), "lib"))
+	})
+}
+
+// loss says what a file is good for.
+func (in *Installation) loss(f *file) Loss {
+	if f.component == "" {
+		// The bundled PMIx is loaded by libmpi, which is checked first.
+		return Loss{StopsAll: f.part.Essential, StopsLaunch: f.part.Launcher, Feature: f.part.Feature, Costs: f.part.Feature != ""}
+	}
+	loss := Loss{Component: f.component}
+	named := func(evidence []catalog.Evidence) bool { return slices.Contains(componentsOf(evidence), f.component) }
+	for i := range in.catalog.Features {
+		feature := &in.catalog.Features[i]
+		for _, build := range feature.BuildsFor(in.release()) {
+			if named(build.Proof) || named(build.ProofInternal) {
+				return Loss{Component: f.component, Feature: feature.Name, Costs: true}
+			} else if named(build.Also) {
+				loss.Feature = feature.Name
+			}
+		}
+	}
+	return loss
+}
+
+// componentsOf lists the components that some evidence names.
+func componentsOf(evidence []catalog.Evidence) (components []string) {
+	for _, e := range evidence {
+		for _, trace := range e.Traces() {
+			if trace.Kind == catalog.ComponentTrace {
+				components = append(components, trace.Name+":"+trace.Value)
+			}
+		}
+	}
+	return components
+}

@@ -1,0 +1,125 @@
+package verify
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/loader"
+)
+
+// shows answers from the components, the first of the catalog's signs that can be read, else from opal_config.h.
+func (in *Installation) shows(trace catalog.Trace) finding {
+	found := in.components.shows(trace)
+	for _, sign := range in.data.SignsOf(trace, in.release()) {
+		if found = in.read(sign); found.answer != unknown {
+			return found
+		}
+	}
+	for _, header := range in.glob(in.LibDir, in.data.Layout.Headers) {
+		if text, err := readText(in.loader.Resolve(header)); err == nil && trace.Kind == catalog.MacroTrace {
+			value, _ := valueAfter(strings.Split(text, "\n"), "#define "+trace.Name+" ")
+			return findingIf(value != "" && value != "0", trace.Name, header+" does not set "+trace.Name)
+		}
+	}
+	return found
+}
+
+func (in *Installation) read(sign catalog.Sign) finding {
+	switch {
+	case sign.Option != "":
+		return in.readChoice(sign)
+	case sign.Files != nil:
+		return in.readFiles(sign.Files)
+	case sign.Part != "":
+		_, found := in.holder(sign.Part)
+		return found
+	case sign.Plugin != "":
+		holder, found := in.holder(sign.Plugin)
+		if holder == nil {
+			return found
+		}
+		return findingIf(holder.component != "", filepath.Base(holder.path), sign.Plugin+" is linked into "+filepath.Base(holder.path))
+	case sign.Info != "":
+		reply := in.askOwn()
+		if reply.err != nil {
+			return finding{unknown, reply.err.Error()}
+		}
+		_, listed := valueAfter(reply.lines, sign.Info)
+		return findingIf(listed, sign.Info, "ompi_info does not list "+sign.Info)
+	}
+	holder, found := in.holder(sign.In)
+	if holder == nil {
+		return found
+	}
+	name := sign.Text + sign.Symbol + sign.Flag
+	holds, err := in.holds(holder, sign)
+	if err != nil {
+		return finding{unknown, err.Error()}
+	}
+	return findingIf(holds, fmt.Sprintf("%s in %s", name, sign.In), fmt.Sprintf("%s has no sign of %s (%s)", holder.path, sign.Evidence, name))
+}
+
+// holder finds the file of a component, library or program.
+func (in *Installation) holder(name string) (*file, finding) {
+	if strings.Contains(name, ":") {
+		return in.components.holders[name], in.components.has(name)
+	}
+	f := in.file(name)
+	return f, findingIf(f != nil, name, name+" is not installed")
+}
+
+// holds looks for a sign's text, symbol or flag.
+func (in *Installation) holds(f *file, sign catalog.Sign) (bool, error) {
+	if f.object == nil && (f.damaged || f.part.Program != "" || sign.Flag != "") {
+		return false, fmt.Errorf("%s cannot be read for %s", f.path, sign.Evidence)
+	}
+	if sign.Text != "" {
+		found, err := detect.FindStrings(in.loader.Resolve(f.path), []string{sign.Text})
+		return found[sign.Text], err
+	}
+	set := false
+	symbols, err := in.symbols(f, func(name string) bool { return name == sign.Symbol+sign.Flag }, func(image *loader.Image, symbols map[string]uint64) {
+		if address, defined := symbols[sign.Flag]; defined {
+			set = slices.ContainsFunc(image.Bytes(address, 1), func(b byte) bool { return b != 0 })
+		}
+	})
+	if sign.Flag != "" && err == nil && len(symbols) == 0 {
+		err = fmt.Errorf("%s does not show %s", f.path, sign.Flag)
+	}
+	return set || sign.Flag == "" && len(symbols) > 0, err
+}
+
+func (in *Installation) readFiles(patterns []string) finding {
+	if found := in.glob(in.LibDir, patterns); found != nil {
+		return finding{present, filepath.Base(found[0])}
+	}
+	return finding{absent, "there is no " + filepath.Join(in.LibDir, patterns[0])}
+}
+
+// readChoice tells a bundled package from an external one, by the configure line that ompi_info holds.
+func (in *Installation) readChoice(sign catalog.Sign) finding {
+	files := in.readFiles(sign.Files)
+	info := in.file(in.part(anchor).Info)
+	if files.answer == absent {
+		return files
+	} else if info == nil || info.object == nil {
+		return finding{unknown, "without ompi_info, nothing tells whose " + files.detail + " is"}
+	}
+	internal, valued := "'"+sign.Option+"=internal'", "'"+sign.Option+"="
+	given, err := detect.FindStrings(info.object.Path, []string{internal, valued, valued + "yes'"})
+	switch dir := strings.TrimPrefix(in.LibDir, in.loader.Stage); {
+	case err != nil:
+		return finding{unknown, err.Error()}
+	case given[internal]:
+		return files
+	case given[valued] && !given[valued+"yes'"]:
+		return finding{absent, "configure was given another copy with " + sign.Option}
+	case in.loader.Stage == "" && (filepath.Dir(dir) == "/usr" || filepath.Dir(dir) == "/usr/lib"):
+		return finding{unknown, files.detail + " in " + dir + " may belong to another package"}
+	}
+	return files
+}

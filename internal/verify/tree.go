@@ -1,0 +1,188 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/buildtree"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/internal/version"
+)
+
+// Tree is a tree whose configure has run to its end.
+type Tree struct {
+	Version version.Version
+
+	status *buildtree.Tree
+	logs   map[string]*buildtree.Log // by folder; nil where there is none
+	host   *Installation             // reads the external packages
+}
+
+// OpenTree reads the configured tree in dir, or says why that is not one.
+func OpenTree(ctx context.Context, c *catalog.Catalog, dir string) (*Tree, diag.List) {
+	t := &Tree{logs: map[string]*buildtree.Log{}}
+	// A configure that fails leaves the config.status of the one before it.
+	if log := t.log(dir); log != nil && log.Exit != "0" {
+		d := diag.Errorf(diag.ConfigureFailed, diag.Position{}, "the last configure in %s ended with status %s", dir, log.Exit)
+		if log.Exit == "" {
+			d.Message = fmt.Sprintf("the last configure in %s has not finished", dir)
+		}
+		return nil, diag.List{d.WithHelp("see " + log.Path)}
+	}
+	var err error
+	if t.status, err = buildtree.Read(dir); errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("it has no config.status, so configure has not run there")
+	} else if err == nil {
+		if t.Version, err = version.Parse(t.status.Release()); err != nil {
+			err = errors.New("its config.status is truncated, or not that of Open MPI")
+		}
+	}
+	if err == nil {
+		t.host, err = newInstallation(ctx, c)
+	}
+	if err != nil {
+		return nil, diag.List{diag.Errorf(diag.InputUnreadable, diag.Position{}, "cannot read tree %s: %v", dir, err)}
+	}
+	return t, nil
+}
+
+func (t *Tree) log(dir string) *buildtree.Log {
+	if _, read := t.logs[dir]; !read {
+		t.logs[dir], _ = buildtree.ReadLog(dir) // the verdict does not need it
+	}
+	return t.logs[dir]
+}
+
+// Verify holds the tree against the wants.
+func (t *Tree) Verify(wants Wants) diag.Report {
+	report := judgeFeatures(t, t.host.catalog, wants, func(f *plan.Feature, build *catalog.Build) []string { return t.why(f, build, wants.Release) })
+	if prefix := t.status.Variables["prefix"]; wants.Prefix != "" && filepath.Clean(prefix) != filepath.Clean(wants.Prefix) {
+		report.Diagnostics = append(report.Diagnostics, diag.Errorf(diag.PrefixMismatch, diag.Position{}, "the tree installs into %s, not %s", prefix, wants.Prefix))
+	}
+	return report
+}
+
+func (t *Tree) shows(trace catalog.Trace) finding {
+	switch trace.Kind {
+	case catalog.ComponentTrace:
+		component := trace.Name + ":" + trace.Value
+		return findingIf(t.status.Shows(catalog.Evidence(component)), component, "there is no component "+component)
+	case catalog.VariableTrace:
+		return findingIf(t.status.Shows(catalog.Evidence(trace.Name+"~"+trace.Value)), trace.Value+" in "+trace.Name, trace.Name+" lacks "+trace.Value)
+	}
+	return findingIf(t.status.Shows(catalog.Evidence(trace.Name)), trace.Name, trace.Name+" is not set")
+}
+
+// locate finds the library as the linker will: by the flags of the feature's components, the tree's own, then the usual folders.
+func (t *Tree) locate(build *catalog.Build) (string, error) {
+	name := "lib" + t.host.catalog.Library(build.Library).Libs[0]
+	var flags, dirs []string
+	for _, component := range componentsOf(slices.Concat(build.Proof, build.Also)) {
+		for _, stem := range []string{strings.Replace(component, ":", "_", 1), "opal_" + strings.Replace(component, ":", "_", 1)} {
+			flags = append(flags, t.status.Variables[stem+"_LDFLAGS"], t.status.Variables[stem+"_LIBS"])
+		}
+	}
+	flags = append(flags, t.status.Variables["LDFLAGS"], t.status.Variables["LIBS"])
+	// Some features have their flags under a name that no evidence tells.
+	for _, variable := range slices.Sorted(maps.Keys(t.status.Variables)) {
+		if stem, isLibs := strings.CutSuffix(variable, "_LIBS"); isLibs && slices.Contains(strings.Fields(t.status.Variables[variable]), "-l"+name[3:]) {
+			flags = append(flags, t.status.Variables[stem+"_LDFLAGS"])
+		}
+	}
+	for word := range strings.FieldsSeq(strings.Join(flags, " ")) {
+		if dir, isDir := strings.CutPrefix(word, "-L"); isDir {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, dir := range slices.Concat(dirs, filepath.SplitList(os.Getenv("LIBRARY_PATH")), t.host.loader.SystemDirs(), []string{"/usr/local/lib64", "/usr/local/lib"}) {
+		if found := t.host.glob(dir, []string{name + ".so", name + ".a", name + ".so.*"}); found != nil {
+			return found[0], nil
+		}
+	}
+	return "", fmt.Errorf("this host has no %s where the tree looks for it", name)
+}
+
+func (t *Tree) external(build *catalog.Build, feature string) witness {
+	program := func(part catalog.Part) string {
+		return findProgram(part, strings.Trim(t.status.Macros[part.ViaMacro], `"\`))
+	}
+	return t.host.readExternal(feature, program, func() (string, error) { return t.locate(build) })
+}
+
+// why quotes the options and the failed checks that concern a feature.
+func (t *Tree) why(f *plan.Feature, build *catalog.Build, release catalog.Release) (notes []string) {
+	const most = 4
+	causes, verdicts := t.searchWords(f, build, release)
+	if log := t.log(t.status.Dirs[0]); log != nil {
+		if given := argsAbout(log.Args, build, t.host.catalog); given != nil {
+			notes = append(notes, "configure was given "+strings.Join(given, " "))
+		}
+	}
+	var quotes []string
+	for _, dir := range t.status.Dirs {
+		// A package's own log speaks only of the features inside it.
+		if log := t.log(dir); log != nil && (dir == t.status.Dirs[0] || build.PartOf != "") {
+			quotes = slices.Concat(quotes, log.Quote(causes, most-1), log.Quote(verdicts, 2))
+		}
+	}
+	for _, quote := range quotes {
+		if !slices.Contains(notes, quote) && len(notes) <= most {
+			notes = append(notes, quote)
+		}
+	}
+	return notes
+}
+
+// searchWords lists what configure's checks for a feature mention, and what its conclusions do.
+func (t *Tree) searchWords(f *plan.Feature, build *catalog.Build, release catalog.Release) (causes, verdicts []string) {
+	if library := t.host.catalog.Library(build.Library); library != nil {
+		causes = slices.Concat(library.Headers, library.Symbols, library.Modules)
+	}
+	for _, arg := range slices.Concat(build.On, build.At) {
+		if name := catalog.Arg(arg).Name(); t.host.catalog.List(catalog.Arg(arg).Key()) == nil {
+			causes = append(causes, name+" value")
+		}
+	}
+	for _, evidence := range build.Proof {
+		for _, trace := range evidence.Traces() {
+			if trace.Kind == catalog.ComponentTrace {
+				verdicts = append(verdicts, trace.Name+":"+trace.Value)
+			}
+			for _, sign := range t.host.data.SignsOf(trace, release) {
+				verdicts = append(verdicts, sign.Log...)
+			}
+		}
+	}
+	if verdicts == nil {
+		verdicts = []string{f.Name}
+	}
+	return causes, verdicts
+}
+
+// argsAbout picks the words of a configure line that decide a feature, or leave out one of its components.
+func argsAbout(args []string, build *catalog.Build, c *catalog.Catalog) (given []string) {
+	for _, word := range args {
+		arg := catalog.Arg(strings.Trim(word, "'"))
+		about := slices.ContainsFunc(build.Args(), func(own string) bool { return catalog.Arg(own).Key() == arg.Key() })
+		if list := c.List(arg.Key()); list != nil && list.Components {
+			about = list.Excludes && slices.ContainsFunc(componentsOf(build.Proof), func(component string) bool {
+				framework, _, _ := strings.Cut(component, ":")
+				items := strings.Split(arg.Value(), list.Separator)
+				return slices.Contains(items, framework) || slices.Contains(items, strings.Replace(component, ":", "-", 1))
+			})
+		}
+		if about {
+			given = append(given, string(arg))
+		}
+	}
+	return given
+}

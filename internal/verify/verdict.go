@@ -1,0 +1,165 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+)
+
+// Verify holds the installation against the wants, and follows its libraries on this host.
+func (in *Installation) Verify(wants Wants) diag.Report {
+	report := judgeFeatures(in, in.catalog, wants, func(*plan.Feature, *catalog.Build) []string { return nil })
+	problems := in.Libraries().Judge(wants.Plan)
+	for _, d := range problems {
+		if i := slices.IndexFunc(report.Features, func(o diag.Outcome) bool { return o.Name == d.Feature }); i >= 0 && report.Features[i].Enabled &&
+			!strings.HasSuffix(report.Features[i].Reason, notLoadable) {
+			report.Features[i].Reason += notLoadable
+		}
+	}
+	report.Diagnostics = slices.Concat(report.Diagnostics, problems, in.checkSettings(wants.MCA))
+	return report
+}
+
+// CannotOpen words an error of Open. at is where the prefix was named.
+func CannotOpen(at diag.Position, err error) diag.Diagnostic {
+	if errors.Is(err, ErrNoInstallation) {
+		return diag.Errorf(diag.InputUnreadable, at, "%v", err).WithHelp("name the prefix with --prefix, a staged installation with --destdir, or a configured tree with --tree")
+	}
+	return diag.Errorf(diag.InputUnreadable, at, "cannot read the installation: %v", err)
+}
+
+// Unidentified is the report on an installation whose release nothing tells.
+func (in *Installation) Unidentified() diag.Report {
+	unknown := diag.Errorf(diag.CouldNotLook, diag.Position{}, "nothing in %s tells which release of Open MPI it is", in.Prefix)
+	return diag.Report{Diagnostics: append(in.Libraries().Judge(&plan.Plan{}), unknown)}
+}
+
+const notLoadable = "; not all of it loads here"
+
+// Judge says how much the facts matter to a plan: an error for what stops programs or costs a
+// required feature, else a warning. A missing driver library fails only if it stops programs,
+// since the host may simply have no such device.
+func (facts Libraries) Judge(p *plan.Plan) (problems diag.List) {
+	for _, damaged := range facts.Damaged {
+		d := diag.Errorf(diag.FileDamaged, diag.Position{}, "cannot use %s: %s", damaged.Path, damaged.Problem).
+			WithHelp("install again, into an empty prefix")
+		if d.Feature = damaged.Feature; damaged.StopsAll || damaged.StopsLaunch || damaged.Costs {
+			d.Notes = []string{damaged.consequence(p)}
+		}
+		problems = append(problems, d)
+	}
+	// One diagnostic covers a library and a feature.
+	for rest := slices.Clone(facts.Missing); len(rest) > 0; {
+		first := rest[0]
+		var group []MissingLibrary
+		rest = slices.DeleteFunc(rest, func(m MissingLibrary) bool {
+			same := m.Library == first.Library && m.Feature == first.Feature
+			if same {
+				group = append(group, m)
+			}
+			return same
+		})
+		problems = append(problems, describeMissing(group, p))
+	}
+	for _, foreign := range facts.Foreign {
+		d := diag.Errorf(diag.LibraryForeign, diag.Position{}, "%s comes from another installation", foreign.Path).WithNotes(strings.Join(foreign.Chain, " -> "))
+		if foreign.Own != "" {
+			d = d.WithHelp(fmt.Sprintf("unload other MPI modules, and put %s first in LD_LIBRARY_PATH", filepath.Dir(foreign.Own)))
+		} else {
+			d = d.WithHelp("the installation has no library of that name; build again with no other MPI on the search paths, into an empty prefix")
+		}
+		problems = append(problems, d)
+	}
+	if facts.NeedsPath != "" {
+		problems = append(problems, diag.Errorf(diag.Environment, diag.Position{}, "the installation finds its own libraries only with %s in LD_LIBRARY_PATH", facts.NeedsPath).
+			As(diag.Warning).WithNotes("it was verified as if that were so").WithHelp("load its environment module, or add the folder to /etc/ld.so.conf.d"))
+	}
+	if facts.OtherMachine != "" {
+		problems = append(problems, diag.Errorf(diag.CouldNotLook, diag.Position{}, "the installation is for %s, so the libraries that it needs were not looked for", facts.OtherMachine).
+			As(diag.Warning).WithHelp("verify it on such a machine too"))
+	}
+	return problems
+}
+
+func describeMissing(group []MissingLibrary, p *plan.Plan) diag.Diagnostic {
+	first := group[0]
+	worst := Loss{Feature: first.Feature}
+	var users, notes []string
+	for _, m := range group {
+		worst.StopsAll, worst.StopsLaunch, worst.Costs = worst.StopsAll || m.StopsAll, worst.StopsLaunch || m.StopsLaunch, worst.Costs || m.Costs
+		worst.Component = cmp.Or(worst.Component, m.Component)
+		users = append(users, cmp.Or(m.Component, m.Chain[0]))
+		notes = append(notes, strings.Join(m.Chain, " -> "))
+	}
+	state := "is not found"
+	if first.Problem != "" {
+		state, notes = "is unusable", append(notes, first.Problem)
+	}
+	d := diag.Errorf(diag.LibraryMissing, diag.Position{}, "%s %s, so %s cannot be loaded", first.Library, state, strings.Join(users, ", ")).
+		WithNotes(append(notes, worst.consequence(p))...).WithHelp("install the package that has it, or add its folder to LD_LIBRARY_PATH")
+	f := p.Feature(first.Feature)
+	if f != nil {
+		d.Feature, d.At = f.Name, f.Request.At
+	}
+	switch {
+	case worst.StopsAll || worst.StopsLaunch:
+	case first.Driver:
+		d = d.As(diag.Warning).WithHelp("it comes with the device's driver; a host without the device does not need it")
+	case f == nil || !f.Required() || !worst.Costs:
+		d = d.As(diag.Warning)
+	}
+	return d
+}
+
+func (l Loss) consequence(p *plan.Plan) string {
+	f := p.Feature(l.Feature)
+	switch {
+	case l.StopsAll:
+		return "this stops every MPI program"
+	case l.StopsLaunch:
+		return "this stops mpirun"
+	case l.Costs && f != nil && f.Required():
+		return "this costs " + l.Feature + ", which is required"
+	case l.Costs:
+		return "this costs " + l.Feature + ", which is not required; programs print at most a warning"
+	case l.Component == "":
+		return "MPI programs still run"
+	}
+	return "programs print at most a warning, and run without it"
+}
+
+// checkSettings looks for the plan's run-time defaults in the installation's parameter file.
+func (in *Installation) checkSettings(settings []catalog.Setting) diag.List {
+	if settings == nil {
+		return nil
+	}
+	const name = "openmpi-mca-params.conf"
+	paths := append(in.glob(in.Prefix, in.data.Layout.Settings), filepath.Join(in.Prefix, "etc", name))
+	if in.at.EtcDir != "" {
+		paths = []string{filepath.Join(in.loader.Stage, in.at.EtcDir, name)}
+	}
+	text, _ := readText(in.loader.Resolve(paths[0])) // a file that cannot be read sets nothing
+	values := map[string]string{}
+	for line := range strings.Lines(text) {
+		key, value, _ := strings.Cut(line, "=")
+		values[strings.TrimSpace(key)] = strings.Trim(strings.TrimSpace(value), `"`)
+	}
+	var lines []string
+	for _, setting := range settings {
+		if value, set := values[setting.Name]; !set || value != setting.Value {
+			lines = append(lines, setting.Name+" = "+setting.Value)
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return diag.List{diag.Errorf(diag.RuntimeSetting, diag.Position{}, "%s lacks run-time settings of the build", paths[0]).
+		As(diag.Warning).WithHelp("add:\n" + strings.Join(lines, "\n"))}
+}
