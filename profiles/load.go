@@ -98,7 +98,7 @@ func (l *loader) add(src source) {
 // a folder or program called cuda cannot change what "cuda" means.
 func find(name Text, dir string) (source, *diag.Diagnostic) {
 	if text, ok := Builtin(name.Value); ok && !strings.Contains(name.Value, "/") {
-		shown := "built-in:" + strings.ToLower(name.Value)
+		shown := diag.BuiltinFile + strings.ToLower(name.Value)
 		return source{name: shown, identity: shown, text: text}, nil
 	}
 	path := expandHome(name.Value)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,9 +14,7 @@ import (
 // the first argument. It also catches what the library lets through: an unknown command, a repeated option.
 func optionsFirst(app *cli.App, args []string) ([]string, error) {
 	if len(args) < 2 {
-		app.Writer = os.Stderr
-		app.Run(args) // prints the help
-		return nil, exitStatus(diag.ExitInvalid)
+		return args, nil
 	}
 	name := args[1]
 	command := app.Command(name)

@@ -38,6 +38,11 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:  "ompiconf",
 		Usage: "configure Open MPI with what you asked for and nothing else",
+		Description: `PROFILE is a path or a built-in name. The default is ./ompiconf.toml, else auto.
+Options work before or after it.
+
+Exit status: 0 if all is well; 1 if the request cannot be met, or what was checked
+does not match; 2 for wrong usage, or input that is unreadable or invalid.`,
 		Commands: []*cli.Command{
 			generateCommand(),
 			checkCommand(),
@@ -47,7 +52,11 @@ func newApp() *cli.App {
 			verifyCommand(),
 			explainCommand(),
 			listCommand(),
+			completionCommand(),
 		},
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "show the version, the commit and the newest release in the catalog"}},
+		Action: topLevel,
+
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run maps errors to statuses
 		OnUsageError:              passOn,
@@ -56,6 +65,16 @@ func newApp() *cli.App {
 		command.OnUsageError, command.HideHelpCommand = passOn, true
 	}
 	return app
+}
+
+// topLevel runs when no command is named.
+func topLevel(c *cli.Context) error {
+	if c.Bool("version") {
+		return write("", versionText(), 0)
+	}
+	c.App.Writer = os.Stderr
+	cli.ShowAppHelp(c)
+	return exitStatus(diag.ExitInvalid)
 }
 
 // passOn keeps the library from printing a usage error to standard output.

@@ -51,7 +51,7 @@ func write(path, text string, mode os.FileMode) error {
 	return nil
 }
 
-var reportFormats = []string{"text", "json", "junit"}
+var reportFormats = []string{"text", "json", "junit", "github"}
 
 // reportFlags are the options of every command that ends in a report.
 func reportFlags() []cli.Flag {
@@ -70,6 +70,8 @@ func reporter(c *cli.Context) (func(diag.Report) error, error) {
 			text = diag.JSON(report.Document())
 		case "junit":
 			text = report.JUnit()
+		case "github":
+			text = report.GitHub()
 		default:
 			text = report.Text(diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour})
 		}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"ompiconf/internal/catalog"
+)
+
+// release is ompiconf's own version. .ci/package reads it from --version.
+const release = "0.1.0"
+
+func versionText() string {
+	commit, changed := "unknown", ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			switch {
+			case setting.Key == "vcs.revision":
+				commit = setting.Value[:min(12, len(setting.Value))]
+			case setting.Key == "vcs.modified" && setting.Value == "true":
+				changed = ", with changes"
+			}
+		}
+	}
+	return fmt.Sprintf("ompiconf %s (commit %s%s)\nnewest Open MPI in the catalog: %s\n", release, commit, changed, catalog.Embedded().Newest())
+}
