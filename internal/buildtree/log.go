@@ -12,7 +12,7 @@ type Log struct {
 	Path   string
 	Args   []string // the words of the command line
 	Exit   string   // configure's exit status; "" if it has not ended
-	checks []check  // those that said no, and the warnings
+	checks []check  // with the warnings
 }
 
 // check is a question that configure asked, or a warning that it gave.
@@ -47,7 +47,8 @@ func parseLog(text string) *Log {
 		case !fromConfigure && log.Args == nil && strings.HasPrefix(line, "  $ "):
 			log.Args = strings.Fields(line)[1:]
 		case !fromConfigure:
-			if open.cause == "" && !strings.HasPrefix(line, "|") && isError(line) {
+			// A search for a library first tries without it, which proves nothing.
+			if !strings.HasPrefix(line, "|") && (open.cause == "" && isError(line) || strings.Contains(line, "cannot find -l")) {
 				open.cause = line
 			}
 		case strings.HasPrefix(rest, " exit "):
@@ -57,7 +58,7 @@ func parseLog(text string) *Log {
 		case strings.HasPrefix(message, "WARNING: "):
 			log.checks = append(log.checks, check{line: number, question: message})
 		case strings.HasPrefix(message, "result: "):
-			if open.result = strings.TrimPrefix(message, "result: "); open.question != "" && isRefusal(open.result) {
+			if open.result = strings.TrimPrefix(message, "result: "); open.question != "" {
 				log.checks = append(log.checks, open)
 			}
 			open = check{}
@@ -83,11 +84,19 @@ func containsAny(text string, parts []string) bool {
 // A good log has thousands of errors, so an error is quoted only with the question that it answered.
 func (l *Log) Quote(texts []string, most int) (quotes []string) {
 	var seen []string
-	for _, c := range l.checks {
-		// Autoconf asks for a header three times, and several components ask for the same one.
-		subject := strings.NewReplacer("checking for ", "", "checking ", "", " usability", "", " presence", "")
-		if len(seen) == most || !slices.ContainsFunc(texts, func(text string) bool { return hasWord(c.question, text) }) ||
-			slices.Contains(seen, subject.Replace(c.question)) {
+	// Autoconf asks for a header three times, and several components ask for the same one.
+	subject := strings.NewReplacer("checking for ", "", "checking ", "", " usability", "", " presence", "")
+	for i, c := range l.checks {
+		if len(seen) == most || c.result != "" && !isRefusal(c.result) {
+			continue
+		}
+		// A refusal does no harm if the next place that is tried has the thing.
+		matters := func(text string) bool {
+			return hasWord(c.question, text) && !slices.ContainsFunc(l.checks[i+1:min(i+3, len(l.checks))], func(next check) bool {
+				return hasWord(next.question, text) && (next.result == "yes" || next.result == "found")
+			})
+		}
+		if !slices.ContainsFunc(texts, matters) || slices.Contains(seen, subject.Replace(c.question)) {
 			continue
 		}
 		seen = append(seen, subject.Replace(c.question))

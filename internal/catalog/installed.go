@@ -15,10 +15,11 @@ type Installed struct {
 
 // Layout holds the patterns of folders, in the order that they are tried.
 type Layout struct {
-	LibDirs    []string `toml:"libdirs"`     // under the prefix
-	PluginDirs []string `toml:"plugin_dirs"` // Open MPI's own, under the libdir
-	Headers    []string `toml:"headers"`     // opal_config.h, from the libdir
-	Settings   []string `toml:"settings"`    // the file of run-time defaults, from the prefix
+	LibDirs         []string `toml:"libdirs"`     // under the prefix
+	PluginDirs      []string `toml:"plugin_dirs"` // Open MPI's own, under the libdir
+	Headers         []string `toml:"headers"`     // opal_config.h, from the libdir
+	Settings        []string `toml:"settings"`    // the file of run-time defaults, from the prefix
+	ProgramSuffixes []string `toml:"program_suffixes"`
 }
 
 // Part is a library or a program that Open MPI installs.
@@ -42,8 +43,9 @@ type Sign struct {
 	Evidence Evidence      `toml:"evidence"`
 	Releases version.Range `toml:"releases"`
 	// In is the component, library or program whose file Text, Symbol or Flag is looked for in.
-	// If that is not installed, the answer is no.
-	In string `toml:"in"`
+	// If that is not installed, the answer is no or, with IfInstalled, left to the next sign.
+	In          string `toml:"in"`
+	IfInstalled bool   `toml:"if_installed"`
 
 	Text   string   `toml:"text"`   // the file holds this text
 	Symbol string   `toml:"symbol"` // it defines this symbol

@@ -153,7 +153,7 @@ func (l *Loader) FindInSystem(name string, kind Kind) *Object {
 // SystemDirs lists the folders that are built into the loader, for any distribution.
 func (l *Loader) SystemDirs() []string { return l.system().dirs }
 
-// first passes over files that are absent, forbidden or of another kind. Any other trouble ends the search.
+// first passes over files that cannot be opened or are of another kind. A damaged one ends the search.
 func (l *Loader) first(kind Kind, paths []string) (*Object, error) {
 	for _, path := range paths {
 		object, err := l.Read(path)
@@ -161,7 +161,7 @@ func (l *Loader) first(kind Kind, paths []string) (*Object, error) {
 		switch {
 		case err == nil && object.Kind == kind:
 			return object, nil
-		case err == nil, errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR):
+		case err == nil, errors.As(err, new(syscall.Errno)):
 		case errors.As(err, &cause):
 			return nil, fmt.Errorf("%s: %w", path, cause.Err)
 		}

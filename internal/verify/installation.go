@@ -218,8 +218,10 @@ func (in *Installation) findParts() {
 	var linked []string
 	for _, part := range in.data.Parts {
 		for _, dir := range in.binDirs {
-			if path := filepath.Join(dir, part.Program); part.Program != "" && in.file(part.Program) == nil && in.exists(path) {
-				in.files = append(in.files, in.readFile(path, part))
+			for _, suffix := range in.data.Layout.ProgramSuffixes {
+				if path := filepath.Join(dir, part.Program+suffix); part.Program != "" && in.file(part.Program) == nil && in.exists(path) {
+					in.files = append(in.files, in.readFile(path, part))
+				}
 			}
 		}
 	}

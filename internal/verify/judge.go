@@ -165,7 +165,7 @@ func (j *judge) required(f *plan.Feature, found state, outcome *diag.Outcome) {
 			"`ompiconf check` on the build host names what is missing there; then "+rebuild, append([]string{found.detail}, j.why(f, found.build)...)...)
 	case found.source != "" && found.source != wanted:
 		j.add(diag.Error, diag.WrongCopy, f, fmt.Sprintf("%s in the build, but should be %s", found.source, wanted),
-			fmt.Sprintf("%s, or set %s = %q", rebuild, f.Name, found.source), f.Reason, found.detail)
+			fmt.Sprintf("%s, or set %s = %q", rebuild, f.Name, found.source), "the profile: "+f.Reason, "the build: "+found.detail)
 	case found.partOf == "" && found.source != profiles.Internal:
 		j.library(f, found.build, outcome)
 	}

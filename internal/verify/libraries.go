@@ -33,7 +33,7 @@ type Loss struct {
 	Costs       bool   `json:"costs,omitempty"`        // that feature does not work without it
 }
 
-// MissingLibrary is one library that one file of the installation cannot load.
+// MissingLibrary is one library that one file of the installation cannot load, once for each feature in that file.
 type MissingLibrary struct {
 	Library string   `json:"library"`
 	Problem string   `json:"problem,omitempty"` // if a file of that name is there, why it is no use
@@ -110,10 +110,7 @@ func (in *Installation) loadable() []*file {
 			}
 		}
 	}
-	// On Debian mpirun may lead to another MPI; orterun is this one's.
-	return slices.DeleteFunc(files, func(f *file) bool {
-		return f.object == nil || f.part.Program == "mpirun" && in.file("orterun") != nil
-	})
+	return slices.DeleteFunc(files, func(f *file) bool { return f.object == nil })
 }
 
 func (in *Installation) isForOtherMachine() bool {
@@ -165,15 +162,17 @@ func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Depen
 		}
 		return
 	}
-	missing := MissingLibrary{Library: name, Chain: dependency.Chain(), Driver: in.isDriver(name), Loss: in.loss(f)}
+	if facts.OtherMachine != "" && !isMPILibrary(name) || slices.ContainsFunc(facts.Damaged, func(d DamagedFile) bool { return filepath.Base(d.Path) == name }) {
+		return
+	}
+	missing := MissingLibrary{Library: name, Chain: dependency.Chain(), Driver: in.isDriver(name)}
 	if dependency.Unusable != nil {
 		missing.Problem = dependency.Unusable.Error()
 	}
-	reported := slices.ContainsFunc(facts.Missing, func(m MissingLibrary) bool {
-		return m.Library == name && (m.StopsAll || m.Loss == missing.Loss)
-	}) || slices.ContainsFunc(facts.Damaged, func(d DamagedFile) bool { return filepath.Base(d.Path) == name })
-	if !reported && (facts.OtherMachine == "" || isMPILibrary(name)) {
-		facts.Missing = append(facts.Missing, missing)
+	for _, missing.Loss = range append([]Loss{in.loss(f)}, in.lossesInside(f)...) {
+		if !slices.ContainsFunc(facts.Missing, func(m MissingLibrary) bool { return m.Library == name && (m.StopsAll || m.Loss == missing.Loss) }) {
+			facts.Missing = append(facts.Missing, missing)
+		}
 	}
 }
 
@@ -224,6 +223,22 @@ func (in *Installation) loss(f *file) Loss {
 		}
 	}
 	return loss
+}
+
+// lossesInside lists the features that are compiled into a plug-in, as rdmacm is into openib.
+func (in *Installation) lossesInside(f *file) (losses []Loss) {
+	inside := func(evidence catalog.Evidence) bool {
+		return slices.ContainsFunc(in.data.SignsOf(evidence.Traces()[0], in.release()), func(sign catalog.Sign) bool {
+			return sign.In == f.component && in.read(sign).answer == present
+		})
+	}
+	for i := range in.catalog.Features {
+		feature := &in.catalog.Features[i]
+		if f.component != "" && slices.ContainsFunc(feature.BuildsFor(in.release()), func(b *catalog.Build) bool { return slices.ContainsFunc(b.Proof, inside) }) {
+			losses = append(losses, Loss{Component: f.component, Feature: feature.Name, Costs: true})
+		}
+	}
+	return losses
 }
 
 // componentsOf lists the components that some evidence names.

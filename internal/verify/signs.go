@@ -52,7 +52,9 @@ func (in *Installation) read(sign catalog.Sign) finding {
 		return findingIf(listed, sign.Info, "ompi_info does not list "+sign.Info)
 	}
 	holder, found := in.holder(sign.In)
-	if holder == nil {
+	if holder == nil && sign.IfInstalled {
+		return finding{unknown, found.detail}
+	} else if holder == nil {
 		return found
 	}
 	name := sign.Text + sign.Symbol + sign.Flag
