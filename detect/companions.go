@@ -42,7 +42,7 @@ func (p *prober) findCompanions(j *job) {
 			for _, name := range probe.Libraries {
 				r.Brings[name] = from
 			}
-			p.add(Probe{Libraries: probe.Libraries, Origin: from})
+			p.add(Probe{Libraries: probe.Libraries, Origin: from, WatchOnly: probe.WatchOnly})
 		}
 	}
 }

@@ -47,7 +47,8 @@ func ReadCapabilities(spec *catalog.Library, result *Library) ([]string, error) 
 	for _, capability := range spec.Capabilities {
 		// Plug-ins lie beside the real file, which need not be beside the link to it.
 		plugins := append(globUnder(result.LibDir, capability.Files), globUnder(filepath.Dir(result.File), capability.Files)...)
-		if capability.Files == nil && capability.Strings == nil ||
+		loaded, _ := result.Loads(capability.Loads)
+		if capability.Files == nil && capability.Strings == nil || loaded != "" ||
 			slices.ContainsFunc(plugins, func(path string) bool { return isThere(path) }) ||
 			slices.ContainsFunc(capability.Strings, func(text string) bool { return present[text] }) {
 			names = append(names, capability.Name)

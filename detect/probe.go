@@ -23,6 +23,7 @@ type Probe struct {
 	Libraries []string
 	Origin    Origin
 	Beside    string // the library whose prefix these share, unless they are given their own
+	WatchOnly bool   // not to be probed; only note which other libraries would bring it along
 }
 
 type prober struct {
@@ -103,7 +104,7 @@ func (p *prober) run() {
 
 // add queues the first library of a probe, unless it is queued already.
 func (p *prober) add(probe Probe) {
-	if len(probe.Libraries) == 0 {
+	if len(probe.Libraries) == 0 || probe.WatchOnly {
 		return
 	}
 	result := &Library{Name: probe.Libraries[0], Asked: probe.Origin}

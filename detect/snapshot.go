@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Schema is the snapshot format that this program writes, and the newest that it reads.
@@ -16,7 +17,10 @@ const MaxSnapshotSize = 4 << 20
 func ParseSnapshot(text string) (*Facts, error) {
 	var facts Facts
 	err := json.Unmarshal([]byte(text), &facts) // after a wrong type it decodes the rest, the schema too
+	var syntax *json.SyntaxError
 	switch {
+	case errors.As(err, &syntax):
+		return nil, fmt.Errorf("line %d is not JSON: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
 	case facts.Schema > Schema:
 		return nil, fmt.Errorf("it has format %d, and this ompiconf reads up to %d", facts.Schema, Schema)
 	case err != nil:

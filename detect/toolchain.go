@@ -28,6 +28,9 @@ type Toolchain struct {
 	PointerBits int             `json:"pointer_bits,omitempty"`
 }
 
+// CompilerVariables name the C, C++ and Fortran compilers.
+var CompilerVariables = []string{"CC", "CXX", "FC"}
+
 // FlagVariables are the flags that configure takes from its command line or its environment.
 var FlagVariables = []string{"CFLAGS", "CXXFLAGS", "FCFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"}
 
@@ -50,10 +53,10 @@ var languages = map[string]language{
 // newToolchain takes each variable from the profile, else the environment, and finds the compilers.
 func newToolchain(profile map[string]string) *Toolchain {
 	t := &Toolchain{Asked: map[string]string{}, Compilers: map[string]string{}, SearchPaths: map[string]string{}}
-	for _, name := range append([]string{"CC", "CXX", "FC"}, FlagVariables...) {
+	for _, name := range slices.Concat(CompilerVariables, FlagVariables) {
 		if value, set := profile[name]; set {
 			t.Asked[name] = value
-		} else if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+		} else if value := strings.Join(strings.Fields(os.Getenv(name)), " "); value != "" {
 			t.Asked[name] = value
 		}
 	}

@@ -41,6 +41,10 @@ func parseDocument(file, text string) (*document, []node) {
 		doc.problems = diag.List{doc.syntaxError(err)}
 		return doc, nil
 	}
+	if len(doc.meta.Keys()) > MaxKeys { // finding the line of a key takes a pass over the file
+		doc.problems = diag.List{diag.Errorf(diag.ProfileSyntax, doc.position(0), "the profile has more than %d keys", MaxKeys)}
+		return doc, nil
+	}
 	return doc, doc.nodes(top, diag.Position{File: file})
 }
 
@@ -56,6 +60,8 @@ func (d *document) syntaxError(err error) diag.Diagnostic {
 		problem.Help = `the line has typographic quotes; TOML needs straight ones (")`
 	case strings.ContainsAny(problem.At.Text, "\u00a0\u200b\u202f\u3000\ufeff"):
 		problem.Help = "the line has a non-breaking or invisible space; type it again"
+	case strings.HasPrefix(problem.At.Text, "```"):
+		problem.Help = "remove the lines of the Markdown code fence"
 	case strings.Contains(parse.Message, "UTF-8"):
 		problem.Help = "save the file as UTF-8"
 	case assigns && strings.TrimSpace(value) != "" && !strings.ContainsAny(value, `"'[{`):
@@ -133,7 +139,7 @@ func (n node) text() (Text, bool) {
 		n.invalid("put the value in quotes", "%s must be a string", n.key)
 		return Text{}, false
 	}
-	return n.checked(Text{strings.TrimSpace(value), n.at}, checkLine)
+	return n.checked(Text{strings.TrimSpace(value), n.at}, CheckLine)
 }
 
 // checked reports a value that fails a check.
@@ -152,6 +158,10 @@ func (n node) texts() []Text {
 		items = []any{n.raw()}
 	}
 	texts := []Text{}
+	if len(items) > MaxKeys {
+		n.invalid("", "%s has more than %d items", n.key, MaxKeys)
+		return texts
+	}
 	at := n.at
 	for _, item := range items {
 		value, ok := item.(string)
@@ -160,7 +170,7 @@ func (n node) texts() []Text {
 			break
 		}
 		at = n.doc.lineWith(value, at)
-		if text, ok := n.checked(Text{strings.TrimSpace(value), at}, checkLine); ok {
+		if text, ok := n.checked(Text{strings.TrimSpace(value), at}, CheckLine); ok {
 			texts = append(texts, text)
 		}
 	}

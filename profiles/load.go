@@ -18,10 +18,11 @@ const DefaultFile = "ompiconf.toml"
 
 // Limits, far above real use.
 const (
-	MaxSize    = 128 << 10 // bytes in one file
-	MaxNesting = 16        // brackets, braces or dotted keys inside each other
-	MaxDepth   = 16        // a chain of extends
-	MaxFiles   = 64        // profiles in all
+	MaxSize    = 64 << 10 // bytes in one file
+	MaxNesting = 16       // brackets, braces or dotted keys inside each other
+	MaxKeys    = 500      // in one file, and items in one list
+	MaxDepth   = 16       // a chain of extends
+	MaxFiles   = 64       // profiles in all
 )
 
 // Load reads a profile and all that it extends. The name is a path, a built-in name, or "" for the default.

@@ -13,8 +13,8 @@ import (
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-// checkLine refuses what no output format can carry.
-func checkLine(text string) error {
+// CheckLine refuses what no output format can carry.
+func CheckLine(text string) error {
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
 		return errors.New("the value has a line break or another control character")
 	}

@@ -49,6 +49,7 @@ type Capability struct {
 	Name     string   `toml:"name"`
 	Files    []string `toml:"files"`   // patterns under the library's folder
 	Strings  []string `toml:"strings"` // text inside the library
+	Loads    string   `toml:"loads"`   // a library, as for -l, that it loads
 	Packages Packages `toml:"packages"`
 }
 

@@ -18,6 +18,18 @@ func (p *planner) checkMixing() {
 			}
 		}
 	}
+	for _, f := range p.Features {
+		if !f.Internal() {
+			continue
+		}
+		if i := slices.IndexFunc(located, func(other *Feature) bool {
+			from := other.Library.Brings[f.Build.Library]
+			return from.Prefix != "" && from.Prefix == other.Library.Prefix && !other.Library.StandardInclude && !other.failed
+		}); i >= 0 {
+			p.report(diag.Errorf(diag.DependencyMix, diag.Position{}, "the prefix of %s also holds %s, whose headers may be taken for the bundled copy's", located[i].Name, f.Name).
+				As(diag.Warning).WithHelp(fmt.Sprintf(`set %s = "external"`, f.Name)), f, located[i])
+		}
+	}
 }
 
 func (p *planner) checkPair(victim, other *Feature) {

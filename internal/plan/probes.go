@@ -22,6 +22,8 @@ func Probes(in Input) detect.Request {
 		// A part of an optional external package is needed after all if that package is given up.
 		if p.probed(f) || f.Enabled && f.Delegated && f.Build.Library != "" && !p.Feature(f.Build.PartOf).Required() {
 			request.Probes = append(request.Probes, probeFor(in.Catalog, f.builds, f.origin()))
+		} else if f.Internal() {
+			request.Probes = append(request.Probes, detect.Probe{Libraries: []string{f.Build.Library}, WatchOnly: true})
 		}
 	}
 	return request

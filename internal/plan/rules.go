@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ompiconf/detect"
 	"ompiconf/internal/catalog"
 	"ompiconf/internal/diag"
 	"ompiconf/profiles"
@@ -115,9 +116,11 @@ func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
 	case rule.Flags != "":
 		variables := p.toolchainVariables()
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			if slices.ContainsFunc(strings.Fields(variables[name]), func(word string) bool {
-				return matches(rule.Flags, word) || !strings.HasPrefix(word, "-") && !strings.HasSuffix(name, "FLAGS") && matches(rule.Flags, path.Base(word))
-			}) {
+			words := strings.Fields(variables[name])
+			if slices.Contains(detect.CompilerVariables, name) && words != nil {
+				words = append(words, path.Base(words[0]))
+			}
+			if slices.ContainsFunc(words, func(word string) bool { return matches(rule.Flags, word) }) {
 				return cmp.Or(p.Settings.Toolchain[name].At, diag.Position{Text: name + " in the environment"}), true
 			}
 		}
