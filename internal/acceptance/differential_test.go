@@ -192,7 +192,7 @@ func (tr *trial) expectNoOtherLibrary(p *plan.Plan) {
 	for _, f := range p.Features {
 		if f.Library != nil {
 			spec := catalog.Embedded().Library(f.Library.Name)
-			allowed = slices.Concat(allowed, spec.Libs, spec.SystemLibs)
+			allowed = slices.Concat(allowed, spec.Libs, spec.SystemLibs, []string{f.Name}) // the stub modules link -lFEATURE
 		}
 	}
 	found := succeed(tr, tr.dir, "sh", "-c", `find build -name config.status | xargs grep -E '^S\["(LIBS|HWLOC_[A-Z0-9_]*LIBS|OMPI_WRAPPER_EXTRA_LIBS)"\]'`)
