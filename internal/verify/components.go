@@ -130,7 +130,7 @@ func (in *Installation) readLinkedIn(v *inventory, f *file) {
 	if f.damaged {
 		v.unsure = f.path + " cannot be read"
 	} else if components == nil && f.part.Info != "" {
-		reply := in.askBeside(f)
+		reply := in.ask(in.infoProgram(f))
 		if components = reply.components(); reply.err != nil {
 			v.unsure = f.path + " does not show its components, and " + reply.err.Error()
 		}

@@ -88,6 +88,9 @@ func Open(ctx context.Context, c *catalog.Catalog, at Location) (*Installation, 
 		if in.loader.Stage, err = filepath.Abs(at.DestDir); err != nil {
 			return nil, err
 		}
+		if real, err := filepath.EvalSymlinks(in.loader.Stage); err == nil { // as a program's $ORIGIN will be
+			in.loader.Stage = real
+		}
 		in.loader.Stage = strings.TrimSuffix(in.loader.Stage, "/")
 	}
 	if err := in.findFolders(at); err != nil {

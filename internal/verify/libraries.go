@@ -169,7 +169,11 @@ func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Depen
 	if dependency.Unusable != nil {
 		missing.Problem = dependency.Unusable.Error()
 	}
-	for _, missing.Loss = range append([]Loss{in.loss(f)}, in.lossesInside(f)...) {
+	losses := append([]Loss{in.loss(f)}, in.lossesInside(f)...)
+	if len(losses) > 1 && losses[0].Feature == "" {
+		losses = losses[1:]
+	}
+	for _, missing.Loss = range losses {
 		if !slices.ContainsFunc(facts.Missing, func(m MissingLibrary) bool { return m.Library == name && (m.StopsAll || m.Loss == missing.Loss) }) {
 			facts.Missing = append(facts.Missing, missing)
 		}
