@@ -3,6 +3,7 @@ package buildtree
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +18,8 @@ type Tree struct {
 	Variables  map[string]string
 	Macros     map[string]string
 	Components map[string]bool // as framework:component, with those of the bundled packages that are really built
-	Dirs       []string        // the tree, then those packages
+	Dir        string
+	Bundled    []*Tree // those packages
 }
 
 // Read reads the configured tree in dir.
@@ -43,7 +45,7 @@ func Read(dir string) (*Tree, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		tree.Dirs = append(tree.Dirs, sub)
+		tree.Bundled = append(tree.Bundled, inner)
 		for component := range inner.Components {
 			tree.Components[component] = true
 		}
@@ -65,7 +67,7 @@ func readOutput(dir, name string) (string, error) {
 }
 
 func parseStatus(dir, text string) *Tree {
-	tree := &Tree{map[string]string{}, map[string]string{}, map[string]bool{}, []string{dir}}
+	tree := &Tree{map[string]string{}, map[string]string{}, map[string]bool{}, dir, nil}
 	for line := range strings.Lines(strings.ReplaceAll(text, "\"\\\n\"", "")) { // long values are wrapped
 		line = strings.TrimSuffix(line, "\n")
 		if name, value, ok := assignment(line, "S"); ok {
@@ -79,6 +81,9 @@ func parseStatus(dir, text string) *Tree {
 	for name, value := range tree.Variables {
 		// MCA_PROJECT_FRAMEWORK_DSO_COMPONENTS stays filled for a project that is switched off.
 		parts := strings.Split(name, "_")
+		if len(parts) == 4 { // the names had no project before 1.7
+			parts = slices.Insert(parts, 1, "")
+		}
 		if len(parts) == 5 && parts[0] == "MCA" && parts[4] == "COMPONENTS" && (parts[3] == "DSO" || parts[3] == "STATIC") &&
 			tree.Variables["PROJECT_"+strings.ToUpper(parts[1])+"_TRUE"] != "#" {
 			for component := range strings.FieldsSeq(value) {
@@ -95,6 +100,31 @@ func (t *Tree) Release() string {
 		return ""
 	}
 	return t.Macros["OMPI_MAJOR_VERSION"] + "." + t.Macros["OMPI_MINOR_VERSION"] + "." + t.Macros["OMPI_RELEASE_VERSION"]
+}
+
+// LinkDirs lists the folders that the linker is told to search when it links these components with a library.
+func (t *Tree) LinkDirs(components []string, lib string) (dirs []string) {
+	var stems []string
+	for _, component := range components {
+		stem := strings.Replace(component, ":", "_", 1)
+		stems = append(stems, stem+"_", "opal_"+stem+"_")
+	}
+	// Some features have their flags under a name that no component tells.
+	for _, variable := range slices.Sorted(maps.Keys(t.Variables)) {
+		if stem, isLibs := strings.CutSuffix(variable, "_LIBS"); isLibs && slices.Contains(strings.Fields(t.Variables[variable]), "-l"+lib) {
+			stems = append(stems, stem+"_")
+		}
+	}
+	flags := t.Variables["CC"]
+	for _, stem := range append(stems, "") {
+		flags += " " + t.Variables[stem+"LDFLAGS"] + " " + t.Variables[stem+"LIBS"]
+	}
+	for word := range strings.FieldsSeq(flags) {
+		if dir, isDir := strings.CutPrefix(word, "-L"); isDir {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // assignment parses a line such as S["NAME"]="value".

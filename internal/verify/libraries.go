@@ -152,7 +152,7 @@ func (in *Installation) closure(f *file) []*loader.Dependency {
 
 func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Dependency) {
 	name := dependency.Name
-	if dependency.Assumed {
+	if dependency.Assumed && facts.OtherMachine == "" { // that machine has folders of its own
 		facts.NeedsPath = strings.TrimPrefix(in.LibDir, in.loader.Stage)
 	}
 	if dependency.Object != nil {
@@ -220,7 +220,8 @@ func (in *Installation) loss(f *file) Loss {
 		feature := &in.catalog.Features[i]
 		for _, build := range feature.BuildsFor(in.release()) {
 			if named(build.Proof) || named(build.ProofInternal) {
-				return Loss{Component: f.component, Feature: feature.Name, Costs: true}
+				// A package that cannot be switched off is one that no program can do without.
+				return Loss{StopsAll: build.Bundled() && build.Off == nil, Component: f.component, Feature: feature.Name, Costs: true}
 			} else if named(build.Also) {
 				loss.Feature = feature.Name
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,55 +81,55 @@ func (t *Tree) shows(trace catalog.Trace) finding {
 	return findingIf(t.status.Shows(catalog.Evidence(trace.Name)), trace.Name, trace.Name+" is not set")
 }
 
-// locate finds the library as the linker will: by the flags of the feature's components, the tree's own, then the usual folders.
+// locate finds the library as the linker will: by the flags of the tree, then in the usual folders.
 func (t *Tree) locate(build *catalog.Build) (string, error) {
-	name := "lib" + t.host.catalog.Library(build.Library).Libs[0]
-	var flags, dirs []string
-	for _, component := range componentsOf(slices.Concat(build.Proof, build.Also)) {
-		for _, stem := range []string{strings.Replace(component, ":", "_", 1), "opal_" + strings.Replace(component, ":", "_", 1)} {
-			flags = append(flags, t.status.Variables[stem+"_LDFLAGS"], t.status.Variables[stem+"_LIBS"])
+	lib := t.host.catalog.Library(build.Library).Libs[0]
+	if part := t.host.part("lib" + lib); part != nil && part.Via != "" { // nothing links it
+		if path := libraryOf(t.host.loader, t.program(*part), part.Library); path != "" {
+			return path, nil
+		}
+		return "", fmt.Errorf("there is no %s that loads %s", part.Via, part.Library)
+	}
+	components, builder := componentsOf(slices.Concat(build.Proof, build.Also)), t.status
+	for _, bundled := range t.status.Bundled {
+		if slices.ContainsFunc(componentsOf(build.Proof), func(component string) bool { return bundled.Components[component] }) {
+			builder = bundled
 		}
 	}
-	flags = append(flags, t.status.Variables["LDFLAGS"], t.status.Variables["LIBS"])
-	// Some features have their flags under a name that no evidence tells.
-	for _, variable := range slices.Sorted(maps.Keys(t.status.Variables)) {
-		if stem, isLibs := strings.CutSuffix(variable, "_LIBS"); isLibs && slices.Contains(strings.Fields(t.status.Variables[variable]), "-l"+name[3:]) {
-			flags = append(flags, t.status.Variables[stem+"_LDFLAGS"])
+	dirs := slices.Concat(builder.LinkDirs(components, lib), filepath.SplitList(os.Getenv("LIBRARY_PATH")),
+		t.host.loader.SystemDirs(), []string{"/usr/local/lib64", "/usr/local/lib"})
+	// Where the development package has been removed since, the library itself must do.
+	for _, patterns := range [][]string{{"lib" + lib + ".so", "lib" + lib + ".a"}, {"lib" + lib + ".so.*"}} {
+		for _, dir := range dirs {
+			if found := t.host.glob(dir, patterns); found != nil {
+				return found[0], nil
+			}
 		}
 	}
-	for word := range strings.FieldsSeq(strings.Join(flags, " ")) {
-		if dir, isDir := strings.CutPrefix(word, "-L"); isDir {
-			dirs = append(dirs, dir)
-		}
-	}
-	for _, dir := range slices.Concat(dirs, filepath.SplitList(os.Getenv("LIBRARY_PATH")), t.host.loader.SystemDirs(), []string{"/usr/local/lib64", "/usr/local/lib"}) {
-		if found := t.host.glob(dir, []string{name + ".so", name + ".a", name + ".so.*"}); found != nil {
-			return found[0], nil
-		}
-	}
-	return "", fmt.Errorf("this host has no %s where the tree looks for it", name)
+	return "", fmt.Errorf("this host has no lib%s where the tree looks for it", lib)
+}
+
+func (t *Tree) program(part catalog.Part) string {
+	return findProgram(part, strings.Trim(t.status.Macros[part.ViaMacro], `"\`))
 }
 
 func (t *Tree) external(build *catalog.Build, feature string) witness {
-	program := func(part catalog.Part) string {
-		return findProgram(part, strings.Trim(t.status.Macros[part.ViaMacro], `"\`))
-	}
-	return t.host.readExternal(feature, program, func() (string, error) { return t.locate(build) })
+	return t.host.readExternal(feature, t.program, func() (string, error) { return t.locate(build) })
 }
 
 // why quotes the options and the failed checks that concern a feature.
 func (t *Tree) why(f *plan.Feature, build *catalog.Build, release catalog.Release) (notes []string) {
 	const most = 4
 	causes, verdicts := t.searchWords(f, build, release)
-	if log := t.log(t.status.Dirs[0]); log != nil {
+	if log := t.log(t.status.Dir); log != nil {
 		if given := argsAbout(log.Args, build, t.host.catalog); given != nil {
 			notes = append(notes, "configure was given "+strings.Join(given, " "))
 		}
 	}
 	var quotes []string
-	for _, dir := range t.status.Dirs {
+	for _, tree := range append([]*buildtree.Tree{t.status}, t.status.Bundled...) {
 		// A package's own log speaks only of the features inside it.
-		if log := t.log(dir); log != nil && (dir == t.status.Dirs[0] || build.PartOf != "") {
+		if log := t.log(tree.Dir); log != nil && (tree == t.status || build.PartOf != "") {
 			quotes = slices.Concat(quotes, log.Quote(causes, most-1), log.Quote(verdicts, 2))
 		}
 	}
