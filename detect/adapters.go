@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const rdmaClass = "/sys/class/infiniband"
+
 // Adapter is an RDMA or Slingshot device. Its name says nothing about its kind.
 type Adapter struct {
 	Name     string `json:"name"`
@@ -24,6 +26,12 @@ type Port struct {
 	State     string `json:"state"`
 	LinkLayer string `json:"link_layer"`
 	Rate      string `json:"rate,omitempty"`
+
+	// The rest is read only by ProbeNode.
+	Physical      string      `json:"physical,omitempty"`
+	SubnetManager string      `json:"sm_lid,omitempty"` // its address, if it has reached the port
+	GIDs          []GID       `json:"gids,omitempty"`
+	Interfaces    []Interface `json:"interfaces,omitempty"`
 }
 
 // Active reports whether the port can carry traffic.
@@ -40,7 +48,7 @@ func (r root) adapters() (adapters []Adapter, unreadable []Unreadable) {
 	for _, class := range []struct {
 		dir   string
 		ports func(root, *Adapter) error
-	}{{"/sys/class/infiniband", root.rdmaPorts}, {"/sys/class/cxi", root.slingshotPort}} {
+	}{{rdmaClass, root.rdmaPorts}, {"/sys/class/cxi", root.slingshotPort}} {
 		entries, err := os.ReadDir(r.path(class.dir))
 		note(unlessAbsent(err))
 		for _, entry := range entries {

@@ -68,6 +68,7 @@ type Library struct {
 	LibDir     string `json:"libdir,omitempty"`
 	Header     string `json:"header,omitempty"` // with links resolved, as is File
 	File       string `json:"file,omitempty"`
+	Soname     string `json:"soname,omitempty"` // the name that programs load it by
 
 	System          bool     `json:"system,omitempty"`           // configure finds this copy unaided
 	RunPath         bool     `json:"runpath,omitempty"`          // the dynamic loader does not

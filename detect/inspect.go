@@ -20,6 +20,7 @@ func (p *prober) readLinks(spec *catalog.Library, result *Library) {
 	if name == "" {
 		name = filepath.Base(object.Path)
 	}
+	result.Soname = name
 	inSystem := p.loader.FindInSystem(name, object.Kind)
 	result.RunPath = inSystem == nil || !sameFile(inSystem.Path, result.File)
 	if result.RunPath && object.RunPath == nil && object.RPath == nil {

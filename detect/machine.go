@@ -35,6 +35,8 @@ type Sign struct {
 // root is a folder that stands for /. Hardware is read only through it.
 type root string
 
+func hostRoot() root { return root(cmp.Or(os.Getenv(RootVariable), "/")) }
+
 func (r root) path(name string) string { return filepath.Join(string(r), name) }
 
 func (r root) read(name string) (string, error) {
@@ -44,7 +46,7 @@ func (r root) read(name string) (string, error) {
 
 // Machine gathers the facts that need no compiler and no child process.
 func Machine(c *catalog.Catalog) *Facts {
-	host := root(cmp.Or(os.Getenv(RootVariable), "/"))
+	host := hostRoot()
 	facts := &Facts{Schema: Schema, System: host.system(), Signs: []Sign{}}
 	facts.Host, _ = os.Hostname() // only a label
 	facts.Adapters, facts.Unreadable = host.adapters()

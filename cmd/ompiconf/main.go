@@ -44,13 +44,14 @@ Options work before or after it.
 Exit status: 0 if all is well; 1 if the request cannot be met, or what was checked
 does not match; 2 for wrong usage, or input that is unreadable or invalid.`,
 		Commands: []*cli.Command{
-			generateCommand(),
-			checkCommand(),
+			withNodes(generateCommand()),
+			withNodes(checkCommand()),
 			detectCommand(),
 			initCommand(),
 			configureCommand(),
 			verifyCommand(),
 			explainCommand(),
+			nodesCommand(),
 			listCommand(),
 			completionCommand(),
 		},

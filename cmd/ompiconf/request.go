@@ -69,6 +69,7 @@ func readRequest(c *cli.Context, profileName, source string) *request {
 		r.Release, r.problems = plan.ChooseRelease(r.Catalog, profile.Version(), ofSource)
 		r.Settings = profile.For(r.Release)
 	}
+	r.readNodes(c)
 	return r
 }
 

@@ -19,6 +19,7 @@ type Input struct {
 	Release  catalog.Release
 	Settings profiles.Settings
 	Facts    *detect.Facts // nil if the host is not to be read
+	Nodes    *Nodes        // nil if the build is for the host itself
 	Format   Format
 }
 
@@ -96,6 +97,7 @@ type planner struct {
 	Catalog  *catalog.Catalog
 	Settings profiles.Settings
 	Facts    *detect.Facts
+	Nodes    *Nodes
 	Format   Format
 
 	givenUp  map[string]string // optional features that earlier attempts gave up, and why
@@ -116,6 +118,7 @@ func Make(in Input) *Plan {
 	for {
 		p := newPlanner(in, givenUp)
 		p.checkHost()
+		p.checkNodes()
 		p.checkVersionsMeet()
 		p.checkFormat()
 		p.applyRules()
@@ -129,6 +132,7 @@ func Make(in Input) *Plan {
 func newPlanner(in Input, givenUp map[string]string) *planner {
 	p := &planner{Catalog: in.Catalog, Settings: in.Settings, Facts: in.Facts, Format: in.Format, givenUp: givenUp}
 	p.Release, p.Prefix = in.Release, in.Settings.Prefix.Value
+	p.followNodes(in.Nodes)
 	p.readWants()
 	p.bringImplied()
 	p.settleBundled()

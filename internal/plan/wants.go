@@ -13,10 +13,7 @@ import (
 
 // readWants decides each feature by itself, from the profile, the defaults and the hardware.
 func (p *planner) readWants() {
-	var inUse []detect.Sign
-	if p.Facts != nil {
-		inUse = p.Facts.InUse(p.Catalog)
-	}
+	inUse := p.hardwareInUse()
 	for i := range p.Catalog.Features {
 		spec := &p.Catalog.Features[i]
 		f := &Feature{Name: spec.Name, Spec: spec, Request: p.Settings.Features[spec.Name], builds: spec.BuildsFor(p.Release)}
@@ -103,7 +100,7 @@ func (p *planner) followHardware(f *Feature, inUse []detect.Sign) {
 			WithHelp(`use "required", "optional" or "off"`), f)
 	case reason != "":
 		p.switchOn(f, reason)
-	case p.Facts == nil:
+	case p.Facts == nil && p.Nodes == nil:
 		f.Reason = fmt.Sprintf("auto in %s, and the host was not read", f.Request.At)
 	default:
 		f.Reason = fmt.Sprintf("auto in %s, and no sign of %s", f.Request.At, strings.Join(titles, " or "))

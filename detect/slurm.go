@@ -1,0 +1,134 @@
+package detect
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/loader"
+)
+
+// Slurm is how srun can start the ranks of an MPI program on this node.
+type Slurm struct {
+	Default    string      `json:"default"` // the plugin of a plain srun
+	Plugins    []MPIPlugin `json:"plugins"`
+	Unreadable string      `json:"unreadable,omitempty"`
+}
+
+// MPIPlugin is one value of srun --mpi.
+type MPIPlugin struct {
+	Name    string   `json:"name"`
+	Missing string   `json:"missing,omitempty"` // the PMIx library, if the plugin cannot find it
+	Has     []string `json:"has,omitempty"`     // the capabilities of that library
+}
+
+// slurm reads files instead of asking scontrol: every node of a large job would call the controller at once.
+func (r root) slurm(c *catalog.Catalog) *Slurm {
+	places := c.Runtime().Slurm
+	var prefixes []string
+	if srun, err := exec.LookPath("srun"); err == nil {
+		prefixes = append(prefixes, filepath.Dir(filepath.Dir(resolve(srun))))
+	}
+	prefixes = append(prefixes, "/usr", "/usr/local")
+	candidates := slices.Concat([]string{os.Getenv("SLURM_CONF")}, places.Configs)
+	for _, prefix := range prefixes {
+		candidates = append(candidates, filepath.Join(prefix, "etc/slurm.conf"))
+	}
+	i := slices.IndexFunc(candidates, func(path string) bool { return path != "" && isThere(r.path(path)) })
+	if i < 0 {
+		return nil
+	}
+	config := map[string]string{}
+	found := &Slurm{Plugins: []MPIPlugin{}}
+	if err := r.readSlurmConfig(candidates[i], config, 0); err != nil {
+		found.Unreadable = err.Error()
+		return found
+	}
+	found.Default = cmp.Or(config["mpidefault"], "none")
+	if os.Getenv("SLURM_STEP_ID") == "" { // inside a step, srun itself has set the variable
+		found.Default = cmp.Or(os.Getenv("SLURM_MPI_TYPE"), found.Default)
+	}
+	dirs := filepath.SplitList(config["plugindir"])
+	for _, prefix := range prefixes {
+		for _, dir := range globUnder(r.path(prefix), places.PluginDirs) {
+			if len(dirs) == 0 {
+				dirs = []string{strings.TrimPrefix(dir, strings.TrimSuffix(string(r), "/"))}
+			}
+		}
+	}
+	if !slices.ContainsFunc(dirs, func(dir string) bool { return isThere(r.path(dir)) }) {
+		found.Unreadable = "its folder of plugins was not found"
+	}
+	for _, dir := range dirs {
+		for _, file := range globUnder(r.path(dir), []string{"mpi_*.so"}) {
+			if isThere(file) {
+				found.Plugins = append(found.Plugins, readMPIPlugin(c, file))
+			}
+		}
+	}
+	return found
+}
+
+// readSlurmConfig follows slurm.conf(5): names ignore case, a line may hold several, and Include reads another file.
+func (r root) readSlurmConfig(path string, config map[string]string, depth int) error {
+	const deepest = 8
+	text, err := r.read(path)
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
+		line, _, _ = strings.Cut(line, "#")
+		words := strings.Fields(strings.ReplaceAll(line, "=", " = "))
+		if len(words) == 2 && strings.EqualFold(words[0], "include") && depth < deepest {
+			other := strings.ReplaceAll(words[1], "%c", config["clustername"])
+			if !filepath.IsAbs(other) {
+				other = filepath.Join(filepath.Dir(path), other)
+			}
+			for _, file := range globUnder(string(r), []string{other}) {
+				err = cmp.Or(err, r.readSlurmConfig(strings.TrimPrefix(file, strings.TrimSuffix(string(r), "/")), config, depth+1))
+			}
+		}
+		for i := 1; i+1 < len(words); i++ {
+			if words[i] == "=" {
+				config[strings.ToLower(words[i-1])] = strings.Trim(words[i+1], `"`)
+			}
+		}
+	}
+	return err
+}
+
+// readMPIPlugin finds the PMIx that a plugin opens at run time, by a name and a folder that are compiled
+// into it. The name may be the bare libpmix.so, which only a development package has.
+func readMPIPlugin(c *catalog.Catalog, file string) MPIPlugin {
+	plugin := MPIPlugin{Name: strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file), "mpi_"), ".so")}
+	pmix := c.Library(c.Runtime().Slurm.Library)
+	object, err := loader.Read(file)
+	if err != nil || !strings.HasPrefix(plugin.Name, pmix.Name) {
+		return plugin
+	}
+	data, _ := os.ReadFile(file) // it was read a moment ago
+	var name, previous, dir string
+	for text := range bytes.SplitSeq(data, []byte{0}) {
+		if bytes.HasPrefix(text, []byte("lib"+pmix.Libs[0]+".so")) {
+			name, dir = string(text), previous
+			break
+		} else if bytes.HasPrefix(text, []byte("/")) && bytes.Contains(text, []byte("/lib")) {
+			previous = string(text)
+		}
+	}
+	if name == "" {
+		return plugin
+	}
+	opener := *object
+	opener.Needed = []string{filepath.Join(dir, name)}
+	library := loader.New(os.Getenv("LD_LIBRARY_PATH")).Closure(&opener)[0]
+	if library.Object == nil {
+		plugin.Missing = library.Name
+		return plugin
+	}
+	real := resolve(library.Object.Path)
+	plugin.Has, _ = ReadCapabilities(pmix, &Library{File: real, LibDir: filepath.Dir(library.Object.Path)})
+	return plugin
+}

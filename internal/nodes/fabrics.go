@@ -1,0 +1,290 @@
+package nodes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/profiles"
+)
+
+// port is a port of a known kind of fabric.
+type port struct {
+	*detect.Port
+	adapter *detect.Adapter
+	fabric  *catalog.Hardware
+	carrier *transport // the one that would carry its traffic
+}
+
+// id is the port as Open MPI and UCX name it.
+func (p *port) id() string { return p.adapter.Name + ":" + p.Name }
+
+func (p *port) String() string { return p.fabric.Title + " port " + p.id() }
+
+func (t *transport) serves(p *port) bool { return slices.Contains(t.fabrics, p.fabric.Name) }
+
+// expected reports whether the build has the transport wherever its hardware is in use.
+func (t *transport) expected() bool {
+	return t.feature.Required() || t.feature.Request.Want == profiles.Auto
+}
+
+func (h *hearing) ports() (ports []*port) {
+	for i := range h.Adapters {
+		adapter := &h.Adapters[i]
+		for k := range adapter.Ports {
+			p := &adapter.Ports[k]
+			if fabric := h.catalog.Fabric(adapter.Driver, adapter.NodeType, p.LinkLayer); fabric != nil && p.State != "" {
+				ports = append(ports, &port{Port: p, adapter: adapter, fabric: fabric})
+			}
+		}
+	}
+	return ports
+}
+
+// checkFabrics passes a node that has one port on which one of the build's transports works.
+// What is wrong with its other ports and transports is then a warning.
+func (h *hearing) checkFabrics() {
+	ports := h.ports()
+	var faults diag.List
+	var working []*port
+	for _, p := range ports {
+		if p.Active() {
+			if faults = append(faults, h.tryPort(p, ports)...); p.carrier != nil {
+				working = append(working, p)
+			}
+		}
+	}
+	for _, p := range ports {
+		if !p.Active() {
+			faults = append(faults, h.explainState(p, working)...)
+		}
+	}
+	for _, unreadable := range h.Unreadable {
+		if unreadable.Subject == detect.Fabrics {
+			d := diag.Errorf(diag.CouldNotLook, diag.Position{}, "an adapter could not be read").WithNotes(unreadable.Reason)
+			if !slices.ContainsFunc(h.transports, (*transport).expected) {
+				d = d.As(diag.Warning)
+			}
+			faults = append(faults, d)
+		}
+	}
+	if working == nil {
+		h.verdict.Uses = "TCP and shared memory"
+		h.report(faults...)
+		if !faults.Has(diag.Error) {
+			h.explainNoTransport(ports)
+		}
+		if h.verdict.Diagnostics.Has(diag.Error) {
+			h.verdict.Uses = "no usable fabric"
+		}
+		return
+	}
+	for _, d := range faults {
+		h.report(atMost(diag.Warning, d))
+	}
+	h.describe(working)
+}
+
+// tryPort finds the transport that Open MPI would take for an active port.
+func (h *hearing) tryPort(p *port, ports []*port) (faults diag.List) {
+	var switchedOff diag.List
+	tried := false
+	for _, t := range h.transports {
+		if !t.serves(p) {
+			continue
+		}
+		if name := h.deselects(t, p); name != "" {
+			// Choosing among ports is no fault, unless it leaves none.
+			if t.expected() && !slices.ContainsFunc(ports, func(other *port) bool { return other.Active() && t.serves(other) && h.deselects(t, other) == "" }) {
+				value, source := h.setting(name)
+				switchedOff = append(switchedOff, about(t.feature, diag.Errorf(diag.RuntimeSetting, diag.Position{},
+					"%s = %q in %s keeps %s from using the %s", strings.TrimPrefix(name, "$"), value, source, t.Name, p).WithHelp("change the setting, or take it out")))
+			}
+			continue
+		}
+		if p.carrier != nil && (!t.feature.Required() || t.feature == p.carrier.feature) {
+			continue
+		}
+		tried = true
+		works := true
+		for _, n := range t.needs {
+			d, failed := h.try(n, t, p)
+			if n.Test == catalog.TestOneFabric {
+				failed = slices.ContainsFunc(ports, func(other *port) bool {
+					return other.Active() && other.fabric != p.fabric && t.serves(other) && h.deselects(t, other) == ""
+				})
+			}
+			if !failed {
+				continue
+			}
+			works = works && d.Severity != diag.Error
+			if p.carrier != nil { // a transport that was asked for, but is not the first choice
+				if n.Test == catalog.TestSetting || d.Severity != diag.Error {
+					continue
+				}
+				d = d.WithNotes(fmt.Sprintf("jobs use %s there, so this matters only if %s is selected", p.carrier.Name, t.Name))
+			}
+			if !t.expected() {
+				d = atMost(diag.Warning, d)
+			}
+			if h.isNew(n, p) {
+				faults = append(faults, d)
+			}
+		}
+		if works && p.carrier == nil {
+			p.carrier = t
+		}
+	}
+	if !tried && switchedOff != nil {
+		return switchedOff[:1]
+	}
+	if p.carrier != nil && switchedOff != nil && switchedOff[0].Feature != p.carrier.Feature && !p.carrier.feature.Required() {
+		return append(faults, switchedOff[0])
+	}
+	return faults
+}
+
+// deselects returns the parameter that keeps a transport off a port, or "".
+func (h *hearing) deselects(t *transport, p *port) string {
+	for _, selector := range t.SelectedBy {
+		value, _ := h.setting(selector.Name)
+		list, negated := strings.CutPrefix(value, "^")
+		if value != "" && lists(list, selector.Value) == negated {
+			return selector.Name
+		}
+	}
+	for _, selector := range t.ExcludedBy {
+		if value, _ := h.setting(selector.Name); lists(value, selector.Value) {
+			return selector.Name
+		}
+	}
+	if value, _ := h.setting(t.OnlyPorts); value != "" {
+		if list, negated := strings.CutPrefix(value, "^"); lists(list, "all", p.adapter.Name, p.id()) == negated {
+			return t.OnlyPorts
+		}
+	}
+	if value, _ := h.setting(t.ExceptPorts); value != "" && lists(value, p.adapter.Name, p.id()) {
+		return t.ExceptPorts
+	}
+	return ""
+}
+
+// lists reports whether a comma-separated list holds any of the names.
+func lists(list string, names ...string) bool {
+	for item := range strings.SplitSeq(list, ",") {
+		if slices.Contains(names, strings.TrimSpace(item)) {
+			return true
+		}
+	}
+	return false
+}
+
+// explainState says why a port that the build could use is not active. Having no link is normal
+// beside a port that works, unless that one is on a lesser fabric.
+func (h *hearing) explainState(p *port, working []*port) diag.List {
+	i := slices.IndexFunc(h.transports, func(t *transport) bool { return t.serves(p) && h.deselects(t, p) == "" })
+	if i < 0 {
+		return nil
+	}
+	t := h.transports[i]
+	d := about(t.feature, diag.Errorf(diag.PortState, diag.Position{}, "the %s is %s", p, p.State))
+	switch {
+	case p.State == "DOWN":
+		asGood := func(other *port) bool {
+			return slices.Index(t.fabrics, other.fabric.Name) <= slices.Index(t.fabrics, p.fabric.Name)
+		}
+		if slices.ContainsFunc(working, asGood) || !t.feature.Required() {
+			return nil
+		}
+		d.Help = "check the cable and the switch, and that the port is enabled"
+	case p.LinkLayer == "InfiniBand":
+		d.Message += ": it has a link, but no subnet manager has configured it"
+		d.Help = "start the fabric's subnet manager"
+	case !hasAddress(p, isIPv4):
+		d.Message += ": it has a link, but no IPv4 address"
+		d.Help = "give the port's interface an address"
+	}
+	if p.Physical != "" {
+		d = d.WithNotes("its physical state is " + p.Physical)
+	}
+	if !t.feature.Required() {
+		d = d.As(diag.Warning)
+	}
+	return diag.List{d}
+}
+
+// explainNoTransport covers a node on which no port was even worth trying.
+func (h *hearing) explainNoTransport(ports []*port) {
+	var wanted, titles, notes []string
+	var first *transport
+	for _, t := range h.transports {
+		if !t.feature.Required() {
+			continue
+		}
+		if first == nil {
+			first = t
+		}
+		wanted = appendNew(wanted, t.Name)
+		for _, name := range t.fabrics {
+			titles = appendNew(titles, h.catalog.HardwareNamed(name).Title)
+		}
+	}
+	var unused *port
+	for _, p := range ports {
+		notes = append(notes, fmt.Sprintf("it has the %s, which is %s", p, p.State))
+		if unused == nil && p.Active() && !slices.ContainsFunc(h.transports, func(t *transport) bool { return t.serves(p) }) {
+			unused = p
+		}
+	}
+	help := "check that the adapter's driver is loaded"
+	if unused != nil {
+		help = fmt.Sprintf("for %s, set %s = \"required\"", unused.fabric.Title, unused.fabric.Carriers[0].Feature)
+		if unused.fabric.Profile != "" {
+			help = fmt.Sprintf("for %s, add %q to `extends`", unused.fabric.Title, unused.fabric.Profile)
+		}
+	}
+	if len(h.Adapters) == 0 {
+		notes = []string{"it has no RDMA or Slingshot adapter"}
+	}
+	switch {
+	case first != nil:
+		h.report(about(first.feature, diag.Errorf(diag.NoTransport, diag.Position{}, "the node has no port for %s", strings.Join(wanted, " or ")).
+			WithNotes("that takes "+strings.Join(titles, " or ")).WithNotes(notes...).WithHelp(help)))
+	case unused != nil:
+		h.report(diag.Errorf(diag.FabricUnused, diag.Position{}, "the build has no transport for the %s, so jobs would run over TCP", unused).As(diag.Warning).WithHelp(help))
+	}
+}
+
+// describe counts the working ports by transport, fabric and rate, so that a slow or lost link stands out.
+func (h *hearing) describe(working []*port) {
+	var kinds []string
+	counts := map[string]int{}
+	for _, p := range working {
+		kind := p.carrier.Name + " on " + p.fabric.Title
+		if rate, _, _ := strings.Cut(p.Rate, " ("); rate != "" {
+			kind += " at " + rate
+		}
+		if !p.carrier.expected() {
+			kind += ", if it is built"
+		}
+		kinds, h.verdict.Fabrics = appendNew(kinds, kind), appendNew(h.verdict.Fabrics, p.fabric.Title)
+		counts[kind]++
+	}
+	for i, kind := range kinds {
+		if counts[kind] > 1 {
+			kinds[i] = fmt.Sprintf("%s (%d ports)", kind, counts[kind])
+		}
+	}
+	slices.Sort(kinds)
+	h.verdict.Uses = strings.Join(kinds, "; ")
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,227 @@
+package nodes
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/internal/verify"
+	"ompiconf/profiles"
+)
+
+// Judge holds snapshots against one build. What does not depend on the node is worked out once.
+// It does no I/O and is safe for concurrent use.
+type Judge struct {
+	catalog    *catalog.Catalog
+	plan       *plan.Plan
+	settings   profiles.Settings
+	profile    *profiles.Profile
+	problems   diag.List // of choosing the release
+	others     sync.Map  // version -> *Judge, for nodes that have another release installed
+	mca        map[string]string
+	transports []*transport
+	needs      []need // those that concern no transport
+}
+
+// transport is a transport that the build has, or may have.
+type transport struct {
+	*catalog.Transport
+	feature *plan.Feature
+	fabrics []string
+	needs   []need
+}
+
+// need is a need that applies to the build, and the feature that brings it, if any.
+type need struct {
+	*catalog.Need
+	feature *plan.Feature
+}
+
+// Verdict is what was found on one node. It names nothing that differs between like nodes.
+type Verdict struct {
+	Checked     bool
+	Installed   bool
+	Uses        string   // the transport, fabric and rate
+	Fabrics     []string // the titles of those that work
+	Launchers   []string // the values of srun --mpi that start the build's programs
+	Diagnostics diag.List
+
+	judge *Judge
+}
+
+// NewJudge plans the build without reading any host.
+func NewJudge(in plan.Input, profile *profiles.Profile) *Judge {
+	j := &Judge{catalog: in.Catalog, plan: verify.WantsOf(in).Plan, settings: in.Settings, profile: profile, mca: map[string]string{}}
+	for _, setting := range j.plan.MCA {
+		j.mca[setting.Name] = setting.Value
+	}
+	runtime := in.Catalog.Runtime()
+	for i := range runtime.Transports {
+		spec := &runtime.Transports[i]
+		if f := j.enabled(spec.Feature); f != nil && in.Release.In(spec.Releases) && meant(runtime, spec, f) {
+			t := &transport{Transport: spec, feature: f, fabrics: slices.Clone(spec.Fabrics)}
+			if f.Request.Want == profiles.Auto && !f.Required() { // no other hardware would switch it on
+				t.fabrics = slices.DeleteFunc(t.fabrics, func(name string) bool { return !slices.Contains(f.Spec.Serves, name) })
+			}
+			j.transports = append(j.transports, t)
+		}
+	}
+	for i := range runtime.Needs {
+		spec := &runtime.Needs[i]
+		if !in.Release.In(spec.Releases) {
+			continue
+		}
+		for _, t := range j.transports {
+			if slices.Contains(spec.Transports, t.Name) {
+				t.needs = append(t.needs, need{spec, t.feature})
+			}
+		}
+		if f := j.enabled(spec.Feature); spec.Transports == nil && (spec.Feature == "" || f != nil) {
+			j.needs = append(j.needs, need{spec, f})
+		}
+	}
+	return j
+}
+
+func (j *Judge) enabled(name string) *plan.Feature {
+	if f := j.plan.Feature(name); f != nil && f.Enabled {
+		return f
+	}
+	return nil
+}
+
+// meant reports whether a profile means this provider: it names it, or names none.
+func meant(runtime *catalog.Runtime, spec *catalog.Transport, f *plan.Feature) bool {
+	named := func(t catalog.Transport) bool {
+		return t.Feature == f.Name && slices.Contains(f.Request.Needs, t.Provider)
+	}
+	return named(*spec) || !slices.ContainsFunc(runtime.Transports, named)
+}
+
+// ownProblems is what is wrong with the profile itself, or cannot be judged on any node.
+func (j *Judge) ownProblems() diag.List {
+	problems := slices.Concat(j.problems, j.plan.Diagnostics)
+	for _, name := range j.catalog.Runtime().Unjudged {
+		if f := j.enabled(name); f != nil && f.Required() {
+			problems = append(problems, about(f, diag.Errorf(diag.CouldNotLook, diag.Position{}, "%s is required, but ompiconf cannot read its hardware", name)).As(diag.Warning))
+		}
+	}
+	return problems
+}
+
+// hearing is the judgement of one node.
+type hearing struct {
+	*Judge
+	*Snapshot
+	verdict Verdict
+	raised  []cause
+}
+
+// Verdict judges one snapshot.
+func (j *Judge) Verdict(s *Snapshot) Verdict {
+	if s.NotChecked != "" {
+		return Verdict{Diagnostics: diag.List{diag.Errorf(diag.NotChecked, diag.Position{}, "not checked: %s", s.NotChecked)}}
+	}
+	if j.isFor(s.Install) && !s.Install.Version.IsZero() && s.Install.Version.Number() != j.plan.Release.Version.Number() {
+		j = j.forRelease(s.Install)
+	}
+	h := &hearing{Judge: j, Snapshot: s, verdict: Verdict{Checked: true, judge: j}}
+	h.checkFabrics()
+	h.checkFeatures()
+	h.checkLaunch()
+	h.checkInstall()
+	return h.verdict
+}
+
+// isFor reports whether this is an installation at the build's prefix.
+func (j *Judge) isFor(install *Install) bool {
+	return install.Found && install.Prefix == cmp.Or(j.settings.Prefix.Value, plan.DefaultPrefix)
+}
+
+// forRelease reads the profile for the release that is installed, whichever it names.
+func (j *Judge) forRelease(install *Install) *Judge {
+	number := install.Version.String()
+	other, known := j.others.Load(number)
+	if !known {
+		release, problems := plan.ChooseRelease(j.catalog, profiles.Text{}, profiles.Text{Value: number, At: diag.Position{File: install.Prefix}})
+		if problems.Has(diag.Error) {
+			release = j.plan.Release
+		}
+		judge := NewJudge(plan.Input{Catalog: j.catalog, Release: release, Settings: j.profile.For(release)}, j.profile)
+		judge.problems = problems
+		other, _ = j.others.LoadOrStore(number, judge)
+	}
+	return other.(*Judge)
+}
+
+func (h *hearing) report(d ...diag.Diagnostic) {
+	h.verdict.Diagnostics = append(h.verdict.Diagnostics, d...)
+}
+
+// about ties a diagnostic to a feature, and to the line that asks for it.
+func about(f *plan.Feature, d diag.Diagnostic) diag.Diagnostic {
+	if f != nil {
+		d.Feature, d.At = f.Name, f.Request.At
+	}
+	return d
+}
+
+// atMost lowers an error or warning to a severity.
+func atMost(severity diag.Severity, d diag.Diagnostic) diag.Diagnostic {
+	if d.Severity == diag.Error || severity == diag.Note {
+		d.Severity = severity
+	}
+	return d
+}
+
+// checkFeatures judges shared memory and devices. A feature that may not have been built cannot fail a node.
+func (h *hearing) checkFeatures() {
+	for _, n := range h.needs {
+		d, failed := h.try(n, nil, nil)
+		switch f := n.feature; {
+		case !failed || !h.isNew(n, nil):
+		case f == nil || f.Required() || f.Build.Default == catalog.DefaultOptional:
+			h.report(d)
+		case n.Test == catalog.TestDriver || h.Node.Devices[n.Device] != "":
+			h.report(atMost(diag.Warning, d))
+		}
+	}
+}
+
+func (h *hearing) checkInstall() {
+	install, at := h.Install, h.settings.Prefix.At
+	switch prefix := cmp.Or(h.settings.Prefix.Value, plan.DefaultPrefix); {
+	case install.Prefix != prefix:
+		if h.settings.Prefix.Value != "" {
+			h.report(diag.Errorf(diag.CouldNotLook, at, "the snapshot was taken for the prefix %s, so it says nothing of %s", install.Prefix, prefix).
+				As(diag.Warning).WithHelp("collect the snapshots again with this profile"))
+		}
+	case install.Unreadable != "":
+		h.report(diag.Errorf(diag.CouldNotLook, at, "the prefix could not be read").WithNotes(install.Unreadable))
+	case !install.Found:
+		if h.settings.Prefix.Value != "" {
+			h.report(diag.Errorf(diag.NotInstalled, at, "no Open MPI is installed in %s, so its libraries were not checked", prefix).As(diag.Note))
+		}
+	default:
+		h.verdict.Installed = true
+		if !install.Version.IsZero() {
+			h.report(verify.CheckRelease(h.profile.Version(), install.Version, prefix)...)
+		}
+		h.report(install.Libraries.Judge(h.plan)...)
+	}
+}
+
+// setting returns a parameter's value on this node, and where that comes from. Once the build is
+// installed its own file counts, whatever the profile says.
+func (h *hearing) setting(name string) (value, source string) {
+	if value, set := h.Node.Environment[name]; set {
+		return value, "the environment"
+	}
+	if h.isFor(h.Install) {
+		return h.Install.Settings[name], h.Install.File
+	}
+	return h.mca[name], "the profile"
+}

@@ -1,0 +1,124 @@
+// Package nodes says whether a build will run on a node, and on many. A node gives a snapshot, which
+// holds no verdict; snapshots come from this host, from srun, from clush or from a folder.
+package nodes
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/verify"
+	"ompiconf/internal/version"
+	"ompiconf/profiles"
+)
+
+// Snapshot is the facts of one node. It is a stored format: add fields, never change one.
+type Snapshot struct {
+	detect.Facts
+	// NotChecked says why the node gave no facts. It is saved too, so that the node is not forgotten.
+	NotChecked string            `json:"not_checked,omitempty"`
+	Node       *detect.Node      `json:"node,omitempty"`
+	Install    *Install          `json:"install,omitempty"`
+	Inventory  *detect.Inventory `json:"inventory,omitempty"`
+}
+
+// Install is what a node has at the build's prefix.
+type Install struct {
+	Prefix     string            `json:"prefix"`
+	Found      bool              `json:"found,omitempty"`
+	Unreadable string            `json:"unreadable,omitempty"`
+	Version    version.Version   `json:"version,omitzero"`
+	Libraries  verify.Libraries  `json:"libraries,omitzero"`
+	File       string            `json:"settings_file,omitempty"`
+	Settings   map[string]string `json:"settings,omitempty"` // of that file, those that the catalog asks about
+}
+
+// Request is the little that a node must be told of the profile.
+type Request struct {
+	Location  verify.Location
+	Inventory bool     // list the shared libraries, which only planning needs
+	Search    []string // the prefixes and library folders that the profile names
+	Timeout   time.Duration
+}
+
+// RequestFor asks for what a profile's verdicts depend on.
+func RequestFor(settings profiles.Settings, timeout time.Duration) Request {
+	request := Request{Location: verify.LocationOf(settings), Timeout: timeout}
+	for _, name := range slices.Sorted(maps.Keys(settings.Features)) {
+		if dir := cmp.Or(settings.Features[name].Libdir, settings.Features[name].Prefix); dir != "" {
+			request.Search = append(request.Search, dir)
+		}
+	}
+	return request
+}
+
+func notChecked(host, format string, args ...any) *Snapshot {
+	return &Snapshot{Facts: detect.Facts{Schema: detect.Schema, Host: host}, NotChecked: fmt.Sprintf(format, args...)}
+}
+
+// Take reads this node. A stuck driver or file system can block a read for good, so it gives up in time.
+func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
+	defer cancel()
+	host, _ := os.Hostname() // only a label
+	host = cmp.Or(os.Getenv("SLURMD_NODENAME"), host)
+	done := make(chan *Snapshot, 1)
+	go func() {
+		install := make(chan *Install, 1)
+		go func() { install <- readInstall(ctx, c, request.Location) }()
+		s := &Snapshot{Facts: *detect.Machine(c)}
+		s.Host, s.Node = host, s.ProbeNode(ctx, c)
+		if request.Inventory {
+			s.Inventory = detect.TakeInventory(c, request.Search)
+		}
+		s.Install = <-install
+		done <- s
+	}()
+	select {
+	case s := <-done:
+		return s
+	case <-ctx.Done():
+		return notChecked(host, "reading its devices and files took more than %s", request.Timeout)
+	}
+}
+
+func readInstall(ctx context.Context, c *catalog.Catalog, at verify.Location) *Install {
+	install := &Install{Prefix: at.Prefix}
+	in, err := verify.Open(ctx, c, at)
+	if err != nil {
+		if !errors.Is(err, verify.ErrNoInstallation) {
+			install.Unreadable = err.Error()
+		}
+		return install
+	}
+	install.Found, install.Version, install.Libraries = true, in.Version, in.Libraries()
+	install.File, install.Settings = in.Settings()
+	asked := c.Runtime().Parameters()
+	maps.DeleteFunc(install.Settings, func(name, _ string) bool { return !slices.Contains(asked, name) })
+	return install
+}
+
+// Parse reads the JSON form of a snapshot.
+func Parse(data []byte) (*Snapshot, error) {
+	var s Snapshot
+	err := json.Unmarshal(data, &s) // after a wrong type it decodes the rest, the schema too
+	switch {
+	case s.Schema > detect.Schema:
+		return nil, fmt.Errorf("it has format %d, and this ompiconf reads up to %d", s.Schema, detect.Schema)
+	case err != nil:
+		return nil, err
+	case s.Schema < 1 || s.Host == "":
+		return nil, errors.New(`it lacks the "schema" and "host" of a snapshot`)
+	case s.NotChecked == "" && (s.Node == nil || s.Install == nil):
+		return nil, errors.New("it was not made by `ompiconf nodes --save`")
+	}
+	return &s, nil
+}
