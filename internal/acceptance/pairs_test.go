@@ -132,6 +132,7 @@ var pairs = []pair{
 	{name: "zlib-run-time-only", release: "4.1.4", host: "rm /usr/include/zlib.h", features: "zlib = true", refusals: refusals{"zlib": diag.FeatureMissing}, typed: "--with-zlib"},
 
 	// What 5.0.7 can build.
+	{name: "no-c++", release: "5.0.7", host: "rm /usr/bin/g++ /usr/bin/c++ /usr/lib/gcc/*/*/cc1plus", features: lean, on: "cma slurm zlib"},
 	{
 		name: "conda-prefixes-and-two-libcuda", release: "5.0.7", on: "ucx ucc cuda oshmem dso cma slurm hwloc libevent",
 		host:     "mkdir @DIR@/ucx; ln -s @UCX@/include @UCX@/lib @DIR@/ucx; ln -s lib @DIR@/ucx/lib64",
@@ -176,7 +177,6 @@ var pairs = []pair{
 	},
 	{name: "lto", release: "5.0.7", features: "[toolchain]\ncflags = '-flto=auto'", refusals: refusals{"pmix": diag.Toolchain}, typed: "--with-pmix=internal CFLAGS=-flto=auto"},
 	{name: "empty-variable-clashes", release: "5.0.7", env: []string{"MSG="}, refusals: refusals{"": diag.Environment}, typed: "--with-pmix=internal"},
-	{name: "no-c++", release: "5.0.7", host: "rm /usr/bin/g++ /usr/bin/c++ /usr/lib/gcc/*/*/cc1plus", refusals: refusals{"": diag.Toolchain}, typed: "--with-pmix=internal"},
 	{name: "pmi", release: "5.0.7", features: "pmi = true", refusals: refusals{"pmi": diag.FeatureUnsupported}, typed: "--with-pmi"},
 	{
 		name: "munge-hidden", release: "5.0.7", host: "rm /usr/include/munge.h", features: "munge = true",

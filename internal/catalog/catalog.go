@@ -38,8 +38,24 @@ type Baseline struct {
 	Releases      version.Range `toml:"releases"`
 	Args          []string      `toml:"args"`          // defaults, which a profile's extra options replace
 	Prerequisites []string      `toml:"prerequisites"` // libraries, here tools, that every build needs
+	Advised       []Advice      `toml:"advised"`
 	Clashes       []string      `toml:"clashes"`       // environment variables that abort configure
 	EmptyClashes  bool          `toml:"empty_clashes"` // even when set to nothing
+}
+
+// Advice names a tool that a build does without, at a price.
+type Advice struct {
+	Library   string `toml:"library"`
+	Otherwise string `toml:"otherwise"`
+}
+
+// Tools lists the libraries to probe for the baseline.
+func (b Baseline) Tools() []string {
+	tools := slices.Clone(b.Prerequisites)
+	for _, advice := range b.Advised {
+		tools = append(tools, advice.Library)
+	}
+	return tools
 }
 
 // List is an option or variable whose values add up, although configure keeps only the last one.
@@ -133,6 +149,7 @@ func (c *Catalog) Baseline(release Release) (merged Baseline) {
 		if release.In(b.Releases) {
 			merged.Args = append(merged.Args, b.Args...)
 			merged.Prerequisites = append(merged.Prerequisites, b.Prerequisites...)
+			merged.Advised = append(merged.Advised, b.Advised...)
 			merged.Clashes = append(merged.Clashes, b.Clashes...)
 			merged.EmptyClashes = merged.EmptyClashes || b.EmptyClashes
 		}

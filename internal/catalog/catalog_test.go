@@ -55,7 +55,7 @@ func TestNamesInTheDataExist(t *testing.T) {
 		libraries(l.Name, l.BuiltWith...)
 	}
 	for _, b := range c.Baselines {
-		libraries("a baseline", b.Prerequisites...)
+		libraries("a baseline", b.Tools()...)
 	}
 	for _, h := range c.Hardware {
 		uses(h.Name, h.Carriers)

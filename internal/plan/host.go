@@ -45,20 +45,28 @@ func (p *planner) checkToolchain() bool {
 }
 
 func (p *planner) checkPrerequisites() {
-	for _, name := range p.Catalog.Baseline(p.Release).Prerequisites {
-		fail := func(code diag.Code, format string, args ...any) diag.Diagnostic {
-			if code != diag.CouldNotLook {
-				code = diag.Toolchain
-			}
-			at := p.Settings.Toolchain[p.Catalog.Library(name).Compiler].At
-			return diag.Errorf(code, at, "every build needs %s, but %s", name, fmt.Sprintf(format, args...))
+	baseline := p.Catalog.Baseline(p.Release)
+	for _, name := range baseline.Prerequisites {
+		p.checkTool(name, diag.Error, "the build needs "+name+", but ")
+	}
+	for _, advice := range baseline.Advised {
+		p.checkTool(advice.Library, diag.Warning, advice.Otherwise+": ")
+	}
+}
+
+func (p *planner) checkTool(name string, severity diag.Severity, lead string) {
+	fail := func(code diag.Code, format string, args ...any) diag.Diagnostic {
+		d := diag.Errorf(code, p.Settings.Toolchain[p.Catalog.Library(name).Compiler].At, lead+format, args...)
+		if code != diag.CouldNotLook {
+			d.Code, d.Severity = diag.Toolchain, severity
 		}
-		switch found := p.Facts.Library(name, detect.Origin{}); {
-		case found == nil:
-			p.report(fail(diag.CouldNotLook, "the snapshot has no probe of it").WithHelp(snapshotHelp))
-		case found.Status != detect.Usable:
-			p.report(p.explainFailure(fail, found, ""))
-		}
+		return d
+	}
+	switch found := p.Facts.Library(name, detect.Origin{}); {
+	case found == nil:
+		p.report(fail(diag.CouldNotLook, "the snapshot has no probe of it").WithHelp(snapshotHelp))
+	case found.Status != detect.Usable:
+		p.report(p.explainFailure(fail, found, ""))
 	}
 }
 

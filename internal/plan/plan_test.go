@@ -26,7 +26,7 @@ func hostWith(c *catalog.Catalog, usable func(library string) bool) *detect.Fact
 	debian, _ := detect.ParseSnapshot(string(text))
 	for _, spec := range c.Libraries {
 		found := detect.Library{Name: spec.Name, Status: detect.Absent, Missing: "header x.h"}
-		if usable(spec.Name) || slices.Contains(c.Baseline(c.Newest()).Prerequisites, spec.Name) {
+		if usable(spec.Name) || slices.ContainsFunc(c.Baselines, func(b catalog.Baseline) bool { return slices.Contains(b.Tools(), spec.Name) }) {
 			found = detect.Library{Name: spec.Name, Status: detect.Usable, System: true, Prefix: "/usr", IncludeDir: "/usr/include", LibDir: "/usr/lib"}
 			if real := debian.Library(spec.Name, detect.Origin{}); real != nil {
 				found.Version = real.Version

@@ -14,7 +14,7 @@ func Probes(in Input) detect.Request {
 	for name, text := range in.Settings.Toolchain {
 		request.Toolchain[name] = text.Value
 	}
-	for _, name := range in.Catalog.Baseline(in.Release).Prerequisites {
+	for _, name := range in.Catalog.Baseline(in.Release).Tools() {
 		request.Probes = append(request.Probes, detect.Probe{Libraries: []string{name}})
 	}
 	p := newPlanner(in, nil)
@@ -45,7 +45,7 @@ func AllProbes(in Input) detect.Request {
 		}
 	}
 	for _, baseline := range in.Catalog.Baselines {
-		for _, name := range baseline.Prerequisites {
+		for _, name := range baseline.Tools() {
 			request.Probes = append(request.Probes, detect.Probe{Libraries: []string{name}})
 		}
 	}
