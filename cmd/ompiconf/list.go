@@ -79,6 +79,8 @@ func listing(c *catalog.Catalog, subject string) (rows [][]string) {
 			basis := "read from source"
 			if release.Proven {
 				basis = "proven by running"
+			} else if release.Prerelease {
+				basis = "pre-release, read from source"
 			}
 			add(release.String(), basis)
 		}

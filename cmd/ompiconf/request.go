@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"os/signal"
 	"syscall"
@@ -52,7 +53,7 @@ func (r *request) failed() bool { return r.problems.Has(diag.Error) }
 // readRequest loads a profile with its overrides and chooses the release. source is the
 // Open MPI source tree that decides the release, or "".
 func readRequest(c *cli.Context, profileName, source string) *request {
-	r := &request{Input: plan.Input{Catalog: catalog.Embedded()}}
+	r := &request{Input: plan.Input{Catalog: catalog.Recent()}}
 	profile, problems := profiles.Load(r.Catalog, profileName)
 	r.profile = profile
 	r.problems = append(problems, profile.Override(r.Catalog, profiles.Overrides{
@@ -68,6 +69,7 @@ func readRequest(c *cli.Context, profileName, source string) *request {
 	if !r.failed() {
 		r.Release, r.problems = plan.ChooseRelease(r.Catalog, profile.Version(), ofSource)
 		r.Settings = profile.For(r.Release)
+		r.Catalog = r.Catalog.Covering(r.Release, maps.Keys(r.Settings.Features))
 	}
 	r.readNodes(c)
 	return r

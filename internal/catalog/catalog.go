@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	// Every run parses the catalog, and this parser is several times faster than the one that profiles use.
 	"github.com/pelletier/go-toml/v2"
@@ -31,6 +30,7 @@ type Catalog struct {
 	ListOptions []List     `toml:"list"`
 
 	files fs.FS
+	whole func() *Catalog // nil unless this is only the part for recent releases
 }
 
 // Baseline is what some releases need whatever the profile says.
@@ -71,15 +71,6 @@ func Data() fs.FS {
 	files, _ := fs.Sub(embedded, "data")
 	return files
 }
-
-// Embedded returns the catalog that is built in.
-var Embedded = sync.OnceValue(func() *Catalog {
-	c, err := Load(Data())
-	if err != nil {
-		panic(err) // the tests load the same bytes
-	}
-	return c
-})
 
 // Load reads a catalog from the TOML files at the top of files. Tables beside them are read on first use.
 func Load(files fs.FS) (*Catalog, error) {
@@ -122,11 +113,16 @@ func (c *Catalog) decode(name string, into any) error {
 // Feature finds a feature by name or alias. Letter case and the choice of "-" or "_" do not matter.
 func (c *Catalog) Feature(name string) *Feature {
 	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
-	return find(c.Features, func(f *Feature) bool { return f.Name == name || slices.Contains(f.Aliases, name) })
+	f := find(c.Features, func(f *Feature) bool { return f.Name == name || slices.Contains(f.Aliases, name) })
+	if f == nil && name != "" && c.whole != nil {
+		return c.whole().Feature(name)
+	}
+	return f
 }
 
 // FeatureNames lists every name and alias, for suggestions.
 func (c *Catalog) FeatureNames() (names []string) {
+	c = c.Whole()
 	for i := range c.Features {
 		names = append(append(names, c.Features[i].Name), c.Features[i].Aliases...)
 	}
@@ -135,7 +131,11 @@ func (c *Catalog) FeatureNames() (names []string) {
 
 // Library finds a library by name.
 func (c *Catalog) Library(name string) *Library {
-	return find(c.Libraries, func(l *Library) bool { return l.Name == name })
+	l := find(c.Libraries, func(l *Library) bool { return l.Name == name })
+	if l == nil && name != "" && c.whole != nil {
+		return c.whole().Library(name)
+	}
+	return l
 }
 
 // List finds a list option by the key of its argument.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ompiconf/internal/version"
 )
@@ -100,8 +101,18 @@ func (f *Feature) Bundled() bool {
 
 // Span describes the releases that have a feature, such as "4.0.0 to 4.1.8".
 func (c *Catalog) Span(f *Feature) string {
-	releases := slices.DeleteFunc(c.Releases(), func(r Release) bool { return f.BuildsFor(r) == nil })
-	return releases[0].String() + " to " + releases[len(releases)-1].String()
+	f = c.Whole().Feature(f.Name)
+	var spans []string
+	releases := c.Releases()
+	has := func(i int) bool { return i >= 0 && i < len(releases) && f.BuildsFor(releases[i]) != nil }
+	for i, release := range releases {
+		if has(i) && !has(i-1) {
+			spans = append(spans, release.String())
+		} else if has(i) && !has(i+1) {
+			spans[len(spans)-1] += " to " + release.String()
+		}
+	}
+	return strings.Join(spans, ", ")
 }
 
 // Capabilities lists the values that a feature's `needs` may hold.

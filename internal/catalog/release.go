@@ -3,21 +3,25 @@ package catalog
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ompiconf/internal/version"
 )
 
 // Series is a run of releases, from patch level 0 to Latest.
 type Series struct {
-	Latest version.Version `toml:"latest"`
-	Proven []string        `toml:"proven"` // releases whose real configure was run; the rest were read from source
+	Latest     version.Version `toml:"latest"`
+	Proven     []string        `toml:"proven"` // releases whose real configure was run; the rest were read from source
+	Ended      bool            `toml:"ended"`  // no further release will come, so a higher number is a mistake
+	Prerelease bool            `toml:"prerelease"`
 }
 
 // Release is an Open MPI release and the catalog entry that governs it.
 type Release struct {
-	Version version.Version // as the user or the source tree names it
-	Rules   version.Version // differs for a release newer than the catalog
-	Proven  bool
+	Version    version.Version // as the user or the source tree names it
+	Rules      version.Version // differs for a release newer than the catalog
+	Proven     bool
+	Prerelease bool
 }
 
 // In reports whether data marked with this range applies to the release.
@@ -41,8 +45,13 @@ func (c *Catalog) Releases() (releases []Release) {
 
 // Newest is the newest final release.
 func (c *Catalog) Newest() Release {
-	series := c.Series[len(c.Series)-1]
-	return series.release(series.Latest)
+	var newest Series
+	for _, series := range c.Series {
+		if !series.Prerelease {
+			newest = series
+		}
+	}
+	return newest.release(newest.Latest)
 }
 
 // Release finds the release with this version.
@@ -50,11 +59,23 @@ func (c *Catalog) Release(v version.Version) (Release, error) {
 	series := find(c.Series, func(s *Series) bool { return s.Latest.Series().Compare(v.Series()) == 0 })
 	switch {
 	case series == nil:
-		return Release{}, fmt.Errorf("the catalog has no Open MPI %s; it covers %s to %s", v, c.Releases()[0], c.Newest())
+		return Release{}, fmt.Errorf("the catalog has no Open MPI %s; it covers the series %s", v, c.seriesNames())
+	case series.Prerelease && len(v.Parts) == 2:
+		v.Parts = series.Latest.Parts
+	case series.Ended && v.Compare(series.Latest) > 0:
+		return Release{}, fmt.Errorf("there is no Open MPI %s; that series ended with %s", v, series.Latest)
 	case len(v.Parts) != 3:
 		return Release{}, fmt.Errorf("%s does not name one release; the latest of that series is %s", v, series.Latest)
 	}
 	return series.release(v), nil
+}
+
+func (c *Catalog) seriesNames() string {
+	var names []string
+	for _, series := range c.Series {
+		names = append(names, series.Latest.Series().String())
+	}
+	return strings.Join(names, ", ")
 }
 
 func (s Series) release(v version.Version) Release {
@@ -62,5 +83,5 @@ func (s Series) release(v version.Version) Release {
 	if v.Compare(s.Latest) > 0 {
 		rules = s.Latest
 	}
-	return Release{Version: v, Rules: rules, Proven: slices.Contains(s.Proven, v.String())}
+	return Release{Version: v, Rules: rules, Proven: slices.Contains(s.Proven, v.String()), Prerelease: s.Prerelease}
 }

@@ -39,8 +39,10 @@ func Topics(c *catalog.Catalog) []string {
 // Default says what becomes of a feature that a profile does not mention.
 func Default(f *catalog.Feature) string {
 	first := cmp.Or(string(f.Builds[0].Default), "off")
-	if last := f.Builds[len(f.Builds)-1]; last.Default != f.Builds[0].Default {
-		return fmt.Sprintf("%s; %s for %s", first, cmp.Or(string(last.Default), "off"), last.Releases)
+	for _, other := range f.Builds {
+		if other.Default != f.Builds[0].Default {
+			return fmt.Sprintf("%s; %s for %s", first, cmp.Or(string(other.Default), "off"), other.Releases)
+		}
 	}
 	return first
 }
