@@ -139,7 +139,7 @@ func toolchain(n node, s *Settings) {
 
 func extra(n node) (options []Text) {
 	for _, text := range n.texts() {
-		if text, ok := n.checked(text, checkArgument); ok {
+		if text, ok := n.checked(text, CheckArgument); ok {
 			options = append(options, text)
 		}
 	}

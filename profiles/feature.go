@@ -51,8 +51,12 @@ func (f *Feature) setWant(word string, known *catalog.Feature) bool {
 // complete refuses settings that would have no effect.
 func (f *Feature) complete(c *catalog.Catalog, known *catalog.Feature) error {
 	describesLibrary := f.Prefix != "" || !f.Version.IsZero() || len(f.Needs) > 0
-	probed := slices.ContainsFunc(known.Builds, func(b catalog.Build) bool { return b.Library != "" })
-	compiler := probed && c.Library(known.Builds[0].Library).Compiler != ""
+	if describesLibrary && known.Builds[0].Library == "" {
+		known = c.Whole().Feature(known.Name) // a rarer release may build it with one
+	}
+	first := slices.IndexFunc(known.Builds, func(b catalog.Build) bool { return b.Library != "" })
+	probed := first >= 0
+	compiler := probed && c.Library(known.Builds[first].Library).Compiler != ""
 	switch {
 	case f.Libdir != "" && f.Prefix == "":
 		return errors.New("libdir needs a prefix beside it, or the headers would come from another copy")

@@ -45,8 +45,8 @@ func checkDashes(text string) error {
 	return nil
 }
 
-// checkArgument accepts one option or one VAR=value word.
-func checkArgument(text string) error {
+// CheckArgument accepts one option or one VAR=value word.
+func CheckArgument(text string) error {
 	name, _, hasValue := strings.Cut(text, "=")
 	if err := checkDashes(name); err != nil {
 		return err

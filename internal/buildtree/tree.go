@@ -78,20 +78,25 @@ func parseStatus(dir, text string) *Tree {
 			tree.Variables[name] = strings.TrimSuffix(value, "'")
 		}
 	}
-	for name, value := range tree.Variables {
+	tree.ListComponents()
+	return tree
+}
+
+// ListComponents fills Components from Variables.
+func (t *Tree) ListComponents() {
+	for name, value := range t.Variables {
 		// MCA_PROJECT_FRAMEWORK_DSO_COMPONENTS stays filled for a project that is switched off.
 		parts := strings.Split(name, "_")
 		if len(parts) == 4 { // the names had no project before 1.7
 			parts = slices.Insert(parts, 1, "")
 		}
 		if len(parts) == 5 && parts[0] == "MCA" && parts[4] == "COMPONENTS" && (parts[3] == "DSO" || parts[3] == "STATIC") &&
-			tree.Variables["PROJECT_"+strings.ToUpper(parts[1])+"_TRUE"] != "#" {
+			t.Variables["PROJECT_"+strings.ToUpper(parts[1])+"_TRUE"] != "#" {
 			for component := range strings.FieldsSeq(value) {
-				tree.Components[parts[2]+":"+component] = true
+				t.Components[parts[2]+":"+component] = true
 			}
 		}
 	}
-	return tree
 }
 
 // Release is the release that the tree was configured from, or "" for a tree of something else.
@@ -137,18 +142,21 @@ func assignment(line, array string) (name, value string, ok bool) {
 
 // Shows reports whether the tree has the evidence.
 func (t *Tree) Shows(evidence catalog.Evidence) bool {
-	return slices.ContainsFunc(evidence.Traces(), func(trace catalog.Trace) bool {
-		value, set := t.Variables[trace.Name]
-		switch trace.Kind {
-		case catalog.ComponentTrace:
-			return t.Components[trace.Name+":"+trace.Value]
-		case catalog.MacroTrace:
-			return t.Macros[trace.Name] != "" && t.Macros[trace.Name] != "0"
-		case catalog.ConditionalTrace:
-			return set && value == ""
-		}
-		return strings.Contains(value, trace.Value)
-	})
+	return slices.ContainsFunc(evidence.Traces(), t.ShowsTrace)
+}
+
+// ShowsTrace is Shows for one alternative.
+func (t *Tree) ShowsTrace(trace catalog.Trace) bool {
+	value, set := t.Variables[trace.Name]
+	switch trace.Kind {
+	case catalog.ComponentTrace:
+		return t.Components[trace.Name+":"+trace.Value]
+	case catalog.MacroTrace:
+		return t.Macros[trace.Name] != "" && t.Macros[trace.Name] != "0"
+	case catalog.ConditionalTrace:
+		return set && value == ""
+	}
+	return strings.Contains(value, trace.Value)
 }
 
 // ReadText reads a file that a build left. Unlike a profile it is never a pipe, which would block.

@@ -30,3 +30,17 @@ func (c *Catalog) featureWith(match func(Build) bool) *Feature {
 func (c *Catalog) Rule(name string) *Rule {
 	return find(c.Rules, func(r *Rule) bool { return r.Name == name })
 }
+
+// SpackSpelling is the part of a Spack spec that builds a feature, such as "fabrics=ucx ^ucx+verbs"; "" if there is none.
+func (c *Catalog) SpackSpelling(use Use) string {
+	recipe := must(c.Spack())
+	entry := recipe.Feature(use.Feature, c.Newest())
+	words := slices.Clone(entry.On)
+	if len(use.Needs) > 0 {
+		words = append(words, "^"+entry.Package)
+	}
+	for _, need := range use.Needs {
+		words = append(words, recipe.Package(entry.Package).Capabilities[need]...)
+	}
+	return strings.ReplaceAll(strings.Join(words, " "), " +", "+")
+}

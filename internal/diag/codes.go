@@ -28,7 +28,7 @@ const (
 func (c Code) blamesInput() bool {
 	return slices.Contains([]Code{
 		Usage, InputUnreadable, ProfileSyntax, UnknownKey, UnknownFeature, UnknownRelease,
-		InvalidValue, ExtendsLoop, SnapshotInvalid, OutputFailed,
+		InvalidValue, ExtendsLoop, SnapshotInvalid, OutputFailed, Unresolved,
 	}, c)
 }
 

@@ -5,4 +5,8 @@ const (
 	BuildFailure Code = "build-failure"
 	JobFailure   Code = "job-failure"
 	Unexplained  Code = "unexplained"
+	Unresolved   Code = "unresolved"
+	LeftOut      Code = "left-out"
+	Unasked      Code = "unasked"
+	Migrated     Code = "migrated"
 )

@@ -27,6 +27,7 @@ func describe(c *catalog.Catalog, s catalog.Signature, captured map[string]strin
 	for _, note := range s.Notes {
 		d = d.WithNotes(fill(note))
 	}
+	variables.addVariants(c, s.Spack)
 	if spack, ok := variables.fill(s.Spack); ok && spack != "" {
 		d.Help += "\nwith Spack: " + spack
 	}
@@ -86,6 +87,15 @@ func derive(c *catalog.Catalog, named string, captured map[string]string) variab
 		v["files"], v["install"] = strings.Join(files, ", "), installHelp(library.Packages)
 	}
 	return v
+}
+
+// addVariants gives a value to each {variant:FEATURE+NEED...} of a text. A bare {variant:} is about the finding's own feature.
+func (v variables) addVariants(c *catalog.Catalog, text string) {
+	for _, rest := range strings.Split(text, "{variant:")[1:] {
+		request, _, _ := strings.Cut(rest, "}")
+		names := strings.Split(request, "+")
+		v["variant:"+request] = c.SpackSpelling(catalog.Use{Feature: cmp.Or(names[0], v["feature"]), Needs: names[1:]})
+	}
 }
 
 func implies(f, other *catalog.Feature) bool {

@@ -1,0 +1,71 @@
+package catalog
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/version"
+)
+
+// Importing is what reading an existing build needs beyond the features themselves.
+type Importing struct {
+	OnlyOnRequest []FeatureIn    `toml:"only_on_request"` // configure builds every other feature that it can
+	InfoLines     []InfoLine     `toml:"info"`
+	SpackDefaults []SpackDefault `toml:"spack_default"`
+	FabricHints   []FabricHint   `toml:"fabric_hint"`
+	Migrations    []Migration    `toml:"migration"`
+}
+
+// FeatureIn names features in some releases.
+type FeatureIn struct {
+	Releases version.Range `toml:"releases"`
+	Features []string      `toml:"features"`
+}
+
+// InfoLine is how ompi_info shows evidence other than a component.
+type InfoLine struct {
+	Evidence []string `toml:"evidence"`
+	Starts   []string `toml:"starts"` // of the line, plain or parsable; without it nothing is known
+	Holds    string   `toml:"holds"`  // the rest holds this if the evidence is there
+}
+
+// SpackDefault lists the variants that Spack's recipe assumes.
+type SpackDefault struct {
+	Releases version.Range `toml:"releases"`
+	Variants []string      `toml:"variants"`
+}
+
+// FabricHint says which features give away that a build is meant for a fabric.
+type FabricHint struct {
+	Hardware string   `toml:"hardware"`
+	Features []string `toml:"features"`
+	Retired  []string `toml:"retired"` // carriers that no longer serve current adapters
+}
+
+// Migration says what takes the place of a feature in a release that lacks it.
+type Migration struct {
+	From string `toml:"from"`
+	To   Use    `toml:"to"` // none if nothing needs building
+	Lost string `toml:"lost"`
+}
+
+// Importing decodes the data that only import needs.
+func (c *Catalog) Importing() *Importing {
+	return must(decodeAs[Importing](c, "importing/importing.toml"))
+}
+
+// Automatic reports whether configure builds a feature without being asked, if it can.
+func (i *Importing) Automatic(feature string, release Release) bool {
+	return !slices.ContainsFunc(i.OnlyOnRequest, func(f FeatureIn) bool { return release.In(f.Releases) && slices.Contains(f.Features, feature) })
+}
+
+// OptionSpan describes the releases whose own configure takes an option; "" if none does.
+func (c *Catalog) OptionSpan(option Arg) string {
+	row := "\t" + strings.ReplaceAll(option.Key(), "_", "-") + "\t" + string(OptionKnown) + "\n"
+	before, _, found := strings.Cut(string(must(fs.ReadFile(c.files, "options.tsv"))), row)
+	if !found {
+		return ""
+	}
+	return strings.NewReplacer("-", " to ", "|", ", ").Replace(before[strings.LastIndexByte(before, '\n')+1:])
+}

@@ -1,0 +1,163 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/profiles"
+)
+
+// migrate moves the draft to the release of --to.
+func (im *importer) migrate() {
+	if im.To == "" {
+		return
+	}
+	old := im.release
+	target, problems := plan.ChooseRelease(im.catalog, option("--to", im.To), profiles.Text{})
+	if im.problems = append(im.problems, problems...); problems.Has(diag.Error) {
+		return
+	}
+	im.release = target
+	for i := range im.catalog.Features {
+		if f := &im.catalog.Features[i]; f.BuildsFor(target) == nil {
+			request, wasOn := im.settings.Features[f.Name], im.isOn(f.Name)
+			delete(im.settings.Features, f.Name)
+			if wasOn && request.Source != profiles.Internal {
+				im.replace(f, request)
+			}
+		}
+	}
+	if prefix := im.settings.Prefix; prefix.Value != "" && old.Version.Compare(target.Version) != 0 {
+		im.report(diag.Errorf(diag.PrefixInUse, prefix.At, "the prefix is still that of Open MPI %s", old).As(diag.Warning).
+			WithHelp("choose another in the profile; two releases cannot share one"))
+	}
+}
+
+// replace puts its successor in the place of a feature that the release lacks.
+func (im *importer) replace(f *catalog.Feature, request profiles.Feature) {
+	word := profiles.Text{Value: f.Name, At: request.At}
+	i := slices.IndexFunc(im.data.Migrations, func(m catalog.Migration) bool {
+		return m.From == f.Name && im.catalog.Feature(m.To.Feature).BuildsFor(im.release) != nil
+	})
+	if i < 0 {
+		d := diag.Diagnostic{Code: diag.Migrated, Feature: f.Name, Message: fmt.Sprintf("%s is lost: Open MPI %s does not have it", f.Name, im.release), Help: f.Instead}
+		if request.Want == profiles.Optional {
+			d.Severity = diag.Note
+		}
+		im.leaveOut(word, d)
+		return
+	}
+	m := im.data.Migrations[i]
+	if successor := im.settings.Features[m.To.Feature]; !im.catalog.Feature(m.To.Feature).Bundled() && (request.Want == profiles.Required || !im.isOn(m.To.Feature)) {
+		successor.Want, successor.At = request.Want, request.At
+		for _, need := range m.To.Needs {
+			if !slices.Contains(successor.Needs, need) {
+				successor.Needs = append(successor.Needs, need)
+			}
+		}
+		im.settings.Features[m.To.Feature], im.remarks[m.To.Feature] = successor, "takes over from what this release lacks"
+	}
+	im.leaveOut(word, diag.Diagnostic{
+		Code: diag.Migrated, Feature: f.Name, Notes: []string{"lost: " + m.Lost},
+		Message: fmt.Sprintf("Open MPI %s has no %s, so %s takes its place", im.release, f.Name, m.To.Feature),
+	})
+}
+
+// sortExtra tries each remaining argument by itself. It stays if it is valid and adds something.
+func (im *importer) sortExtra() {
+	without := im.plan().Args
+	var kept []profiles.Text
+	for _, word := range im.settings.Extra {
+		arg := catalog.Arg(word.Value)
+		items := []string{word.Value}
+		if list := im.catalog.List(arg.Key()); list != nil && list.Separator == "," && strings.Contains(word.Value, ",") {
+			items = strings.Split(strings.ReplaceAll(word.Value, ",", "\n"+arg.Name()+"="), "\n")
+		}
+		before := len(kept)
+		for _, item := range items[:min(len(items), maxWords)] {
+			if slices.Contains(without, item) {
+				continue
+			}
+			candidate := profiles.Text{Value: item, At: word.At}
+			p := im.plan(candidate)
+			i := slices.IndexFunc(p.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.At == word.At })
+			switch {
+			case i >= 0:
+				im.leaveOut(candidate, im.explainRefusal(catalog.Arg(item), p.Diagnostics[i]))
+			case slices.Equal(p.Args, without):
+			case len(kept) > before:
+				kept[before].Value += "," + catalog.Arg(item).Value()
+			default:
+				kept = append(kept, candidate)
+			}
+		}
+		if len(items) > maxWords {
+			im.refuse("a list has more than the limit of 1000 items", "")
+		}
+	}
+	im.settings.Extra = kept
+}
+
+// explainRefusal tells a dead option from a misspelt one.
+func (im *importer) explainRefusal(arg catalog.Arg, d diag.Diagnostic) diag.Diagnostic {
+	if span := im.catalog.OptionSpan(arg); d.Code == diag.UnknownOption && span != "" && im.catalog.List(arg.Key()) == nil {
+		d = d.WithNotes("it is an option of Open MPI " + span)
+		if strings.HasPrefix(d.Help, "did you mean") {
+			d.Help = ""
+		}
+		if arg.Value() == "no" { // what is not there is off anyway
+			d = d.As(diag.Note).WithHelp("")
+		}
+	}
+	return d
+}
+
+// review passes on what check would say of the profile on any host, and drops the entries that only repeat a default.
+func (im *importer) review() {
+	p := im.plan(im.settings.Extra...)
+	for _, d := range p.Diagnostics {
+		if d.Severity == diag.Error {
+			d = d.As(diag.Warning).WithNotes("the profile says the same, so `ompiconf check` refuses it until this is settled")
+		}
+		if d.Code != diag.OptionalOff {
+			im.report(d)
+		}
+	}
+	im.checkFabrics(p)
+	needed := im.plan().Args
+	for _, f := range im.catalog.Features {
+		if request := im.settings.Features[f.Name]; request.Want == profiles.Off || request.Source == profiles.Internal {
+			if delete(im.settings.Features, f.Name); !slices.Equal(im.plan().Args, needed) {
+				im.settings.Features[f.Name] = request
+			}
+		}
+	}
+}
+
+// checkFabrics warns of a build that is meant for a fabric, but has nothing fit to carry its traffic.
+func (im *importer) checkFabrics(p *plan.Plan) {
+	for _, hint := range im.data.FabricHints {
+		fabric, first := im.catalog.HardwareNamed(hint.Hardware), slices.IndexFunc(hint.Features, im.isOn)
+		carrier := "TCP"
+		var absent []string
+		for _, use := range fabric.Carriers {
+			switch f := p.Feature(use.Feature); {
+			case f.Enabled && slices.Contains(hint.Retired, f.Name):
+				carrier = f.Name + ", which is retired and does not know current adapters, or else TCP"
+			case f.Enabled:
+				first = -1
+			case f.Build != nil:
+				absent = append(absent, f.Name)
+			}
+		}
+		if first >= 0 {
+			im.report(diag.Errorf(diag.FabricUnused, p.Feature(hint.Features[first]).Request.At, "%s traffic will be carried by %s", fabric.Title, carrier).As(diag.Warning).
+				WithNotes(fmt.Sprintf("%s is for %s, but these are off: %s", hint.Features[first], fabric.Title, strings.Join(absent, ", "))).
+				WithHelp(fmt.Sprintf("add extends = %q to the profile\nwith Spack: %s", fabric.Profile, im.catalog.SpackSpelling(fabric.Carriers[0]))))
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/profiles"
+)
+
+// arguments are the words of a line that count and have found no place yet.
+type arguments []profiles.Text
+
+func (a arguments) index(key string) int {
+	return slices.IndexFunc(a, func(word profiles.Text) bool { return catalog.Arg(word.Value).Key() == key })
+}
+
+// take removes the argument with this key, and returns its value.
+func (a *arguments) take(key string) (word profiles.Text, value string, found bool) {
+	i := a.index(key)
+	if i < 0 {
+		return word, "", false
+	}
+	word = (*a)[i]
+	*a = slices.Delete(*a, i, i+1)
+	return word, catalog.Arg(word.Value).Value(), true
+}
+
+// holds reports whether a list such as --enable-mca-no-build has the item that this argument gives it.
+func (a arguments) holds(item catalog.Arg) bool {
+	i := a.index(item.Key())
+	return i >= 0 && slices.Contains(strings.Split(catalog.Arg(a[i].Value).Value(), ","), item.Value())
+}
+
+func steersConfigure(variable string) bool {
+	return slices.Contains(slices.Concat(profiles.ToolchainVariables, detect.FlagVariables, detect.SearchVariables), variable)
+}
+
+// interpret gives each word its place in the profile. What is left becomes extra options.
+func (im *importer) interpret() {
+	if im.source.spec != nil {
+		im.interpretSpec()
+		return
+	}
+	args := im.effective(im.wellFormed())
+	if word, value, found := args.take("prefix"); found {
+		im.settings.Prefix = profiles.Text{Value: im.folder(word, value), At: word.At}
+	}
+	im.takeFeatures(&args)
+	for _, name := range profiles.ToolchainVariables {
+		if word, value, _ := args.take(name); value != "" {
+			im.settings.Toolchain[name] = profiles.Text{Value: value, At: word.At}
+		}
+	}
+	im.takeBackFlags()
+	for _, word := range args {
+		if name := catalog.Arg(word.Value).Key(); steersConfigure(name) {
+			im.leaveOut(word, diag.Diagnostic{Message: "a profile does not hold " + name, Help: "export it before running ompiconf, which then writes it into the recipe"})
+		} else {
+			im.settings.Extra = append(im.settings.Extra, word)
+		}
+	}
+}
+
+// wellFormed spells each argument as --name=value or VAR=value, and leaves out what configure would not read as either.
+func (im *importer) wellFormed() (words []profiles.Text) {
+	for rest := im.source.words; len(rest) > 0; rest = rest[1:] {
+		word := rest[0]
+		if strings.HasPrefix(word.Value, "-") && !strings.HasPrefix(word.Value, "--") && len(word.Value) > 4 {
+			word.Value = "-" + word.Value // configure takes -prefix and -with-ucx too
+		}
+		arg := catalog.Arg(word.Value)
+		takesNext := strings.HasSuffix(word.Value, "prefix") || strings.HasSuffix(word.Value, "dir") || slices.Contains([]string{"--build", "--host", "--target"}, word.Value)
+		if arg.IsOption() && takesNext && !isSwitch(arg) && arg.Name() == word.Value && len(rest) > 1 {
+			rest = rest[1:]
+			word.Value += "=" + rest[0].Value
+		}
+		if err := profiles.CheckArgument(word.Value); err != nil {
+			im.leaveOut(word, diag.Diagnostic{Message: err.Error(), Help: "the value of --with-NAME must follow after =, with no space"})
+		} else {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func isSwitch(arg catalog.Arg) bool {
+	return strings.HasPrefix(arg.Key(), "with_") || strings.HasPrefix(arg.Key(), "enable_")
+}
+
+// effective keeps the last argument for each key, as configure does.
+func (im *importer) effective(words []profiles.Text) (args arguments) {
+	for _, word := range words {
+		arg := catalog.Arg(word.Value)
+		if earlier, value, found := args.take(arg.Key()); found && value != arg.Value() {
+			im.leaveOut(earlier, diag.Diagnostic{Code: diag.OptionConflict, Message: fmt.Sprintf("%s comes later, and configure keeps only that", word.Value)})
+		}
+		args = append(args, word)
+	}
+	return args
+}
+
+// folder checks a path that the profile will hold.
+func (im *importer) folder(word profiles.Text, value string) string {
+	err := profiles.CheckPath(value)
+	if err == nil && !path.IsAbs(value) && !strings.HasPrefix(value, "~/") {
+		err = fmt.Errorf("%q is not an absolute path", value)
+	}
+	if err != nil {
+		im.report(diag.Errorf(diag.InvalidValue, word.At, "%v", err).WithHelp("write the folder out in the line"))
+	}
+	return path.Clean(value)
+}
+
+// takeBackFlags removes from the flags what ompiconf itself writes there for a feature's folders.
+func (im *importer) takeBackFlags() {
+	var libdirs []string
+	for _, name := range []string{"LDFLAGS", "CPPFLAGS"} {
+		flags := strings.Fields(im.settings.Toolchain[name].Value)
+		count := len(flags)
+		im.eachFeature(func(f *catalog.Feature, builds []*catalog.Build) {
+			request := im.settings.Features[f.Name]
+			if request.Prefix == "" {
+				return
+			}
+			spelling := strings.Join(builds[0].At, " ")
+			own := slices.IndexFunc(flags, func(flag string) bool {
+				return strings.HasPrefix(flag, "-L"+request.Prefix+"/lib") && (request.Libdir == "" && !strings.Contains(spelling, "{libdir}"))
+			})
+			if own >= 0 {
+				request.Libdir = flags[own][2:]
+				im.settings.Features[f.Name] = request
+			}
+			libdirs = append(libdirs, request.Libdir)
+		})
+		for _, f := range im.plan().Features {
+			for _, word := range f.Args() {
+				if arg := catalog.Arg(word); arg.Key() == name {
+					flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == arg.Value() })
+				}
+			}
+		}
+		flags = slices.DeleteFunc(flags, func(flag string) bool {
+			list, isRunPath := strings.CutPrefix(flag, "-Wl,-rpath,")
+			dirs := strings.Split(list, ":")
+			return isRunPath && len(dirs) > 1 && strings.HasPrefix(dirs[0], cmp.Or(im.settings.Prefix.Value, plan.DefaultPrefix)+"/") &&
+				!slices.ContainsFunc(dirs[1:], func(dir string) bool { return !slices.Contains(libdirs, dir) })
+		})
+		if len(flags) == 0 {
+			delete(im.settings.Toolchain, name)
+		} else if len(flags) < count {
+			im.settings.Toolchain[name] = profiles.Text{Value: strings.Join(flags, " "), At: im.settings.Toolchain[name].At}
+		}
+	}
+}
