@@ -131,6 +131,7 @@ func (tr *trial) configureGenerated() {
 	if warning := regexp.MustCompile(`(?m)^configure: WARNING: unrecognized options.*`).FindString(configured.stdout); warning != "" {
 		tr.Error(warning)
 	}
+	expectNoFindings(tr.T, filepath.Join(tr.dir, "build/config.log"), configured.stdout)
 }
 
 func (tr *trial) expectAgreement() {

@@ -108,6 +108,11 @@ func TestLinesFromTheWild(t *testing.T) {
 		p := planOf(t, result.Profile)
 		generated := strings.NewReplacer("with_ofi", "with_ofi with_libfabric", "with_verbs", "with_verbs with_openib with_openib_libdir").
 			Replace(strings.Join(keysOf(p.Args), " ")) + " with_libfabric_libdir"
+		for _, f := range p.Features {
+			if f.Enabled && f.Delegated { // asked of the external package instead
+				generated += " " + strings.Join(keysOf(f.Build.On), " ")
+			}
+		}
 		for _, option := range regexp.MustCompile(`[ ']--[\w-]+`).FindAllString(in.Text, -1) {
 			if !slices.Contains(strings.Fields(generated), catalog.Arg(option[1:]).Key()) && !strings.Contains(result.Profile, option[1:]) {
 				t.Errorf("%s is dropped from %s:\n%s", option[1:], in.Text, result.Profile)
@@ -144,6 +149,7 @@ func TestEachWayOfPastingGivesTheSameProfile(t *testing.T) {
 		"./configure\u00a0–prefix=/opt/o —with-ucx=/opt/ucx --enable-debug CC=gcc CFLAGS=“-O2 -g”",
 		"\x1b[1m==> \x1b[0m[2025-01-01-10:00:00.1] './configure' '--prefix=/opt/o' '--with-ucx=/opt/ucx' '--enable-debug' 'CC=gcc' 'CFLAGS=-O2 -g'",
 		"--prefix=/opt/o\n--with-ucx=/opt/ucx\n--enable-debug\nCC=gcc\n'CFLAGS=-O2 -g'",
+		"./configure --prefix=/opt/o \\\n#  --with-verbs \\\n  --with-ucx=/opt/ucx --enable-debug CC=gcc CFLAGS='-O2 -g'",
 		"Here's what I ran (on n1):\n\n```\n" + plain + "\n```\nThanks",
 		"#!/bin/sh\nTOP=/opt\nexport CC=gcc CFLAGS=-O2\nCFLAGS=\"$CFLAGS -g\"\nF=\"--with-ucx=$TOP/ucx\"\nF+=' --enable-debug'\n./configure --prefix=${TOP}/o $F || exit 1",
 	} {

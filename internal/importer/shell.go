@@ -2,7 +2,6 @@ package importer
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -32,46 +31,6 @@ type field struct {
 func (im *importer) readCommand(lines []string) bool {
 	im.source.kind = "a configure line"
 	return im.readShell(tidy(lines, im.Values), 1)
-}
-
-// tidy undoes what mail, web pages and word processors do to a command, and fills in RPM macros.
-func tidy(lines []string, macros map[string]string) []string {
-	pairs := []string{"\u00a0", " ", "\u200b", "", "“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--", "–-", "--", "–", "--"}
-	for _, name := range slices.Sorted(maps.Keys(macros)) {
-		pairs = append(pairs, "%{"+name+"}", macros[name], "%{?"+name+"}", macros[name])
-	}
-	replacer := strings.NewReplacer(pairs...)
-	last := -1 // the last line that is not blank
-	for i, line := range lines {
-		line = strings.TrimSpace(replacer.Replace(line))
-		if strings.HasPrefix(line, "```") {
-			line = ""
-		}
-		for _, prompt := range []string{"==> ", "$ ", "% ", "+ ", "RUN "} {
-			line = strings.TrimPrefix(line, prompt)
-		}
-		if rest, isRoot := strings.CutPrefix(line, "# "); isRoot && len(lines) < 3 && strings.Contains(rest, "/configure ") {
-			line = rest
-		}
-		if lines[i] = line; line == "" {
-			continue
-		}
-		if name, _, assigns := strings.Cut(line, "="); last >= 0 && !strings.HasPrefix(lines[last], "#") &&
-			(strings.HasPrefix(strings.TrimLeft(line, `'"`), "--") || continuesCommand(lines, last) && assigns && syntax.ValidName(strings.TrimLeft(name, `'"`))) {
-			for ; last < i; last++ {
-				lines[last] = strings.TrimSuffix(lines[last], `\`) + ` \`
-			}
-		}
-		last = i
-	}
-	return lines
-}
-
-// continuesCommand reports whether a line ends among the options of configure, so that VAR=value after it is one more.
-func continuesCommand(lines []string, at int) bool {
-	words := strings.Fields(lines[at])
-	final := strings.Trim(words[len(words)-1], `'"`)
-	return !strings.HasSuffix(lines[at], `\`) && !strings.ContainsAny(lines[at], ";&|") && (strings.HasPrefix(final, "--") || path.Base(final) == "configure")
 }
 
 // readShell reads lines that start at this line of the input. It reports whether they hold a configure command.

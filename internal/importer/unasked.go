@@ -137,14 +137,13 @@ func (im *importer) listCandidates() {
 	var mayServe, serves bool
 	var bundled []string
 	im.eachFeature(func(f *catalog.Feature, builds []*catalog.Build) {
-		isFabric := f.Group == "network" && f.Serves != nil
 		switch {
 		case im.settings.Features[f.Name].Want != "":
-			serves = serves || isFabric && im.isOn(f.Name)
+			serves = serves || im.isOn(f.Name) && im.carries(f.Name)
 		case builds[0].Bundled():
 			bundled = append(bundled, f.Name)
 		case builds[0].Default == "" && im.data.Automatic(f.Name, im.release) && !im.isRuledOut(builds[0]):
-			im.mayHave, mayServe = append(im.mayHave, f.Name), mayServe || isFabric
+			im.mayHave, mayServe = append(im.mayHave, f.Name), mayServe || im.carries(f.Name)
 		}
 	})
 	if im.mayHave == nil {
@@ -159,6 +158,12 @@ func (im *importer) listCandidates() {
 		d = d.As(diag.Warning).WithNotes("the profile names no fabric, so a build from it runs over TCP")
 	}
 	im.report(d)
+}
+
+func (im *importer) carries(feature string) bool {
+	return slices.ContainsFunc(im.catalog.Hardware, func(h catalog.Hardware) bool {
+		return slices.ContainsFunc(h.Carriers, func(use catalog.Use) bool { return use.Feature == feature })
+	})
 }
 
 // isRuledOut reports whether a build needs something that is switched off.

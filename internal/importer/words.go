@@ -120,7 +120,7 @@ func (im *importer) folder(word profiles.Text, value string) string {
 
 // takeBackFlags removes from the flags what ompiconf itself writes there for a feature's folders.
 func (im *importer) takeBackFlags() {
-	var libdirs []string
+	var homes []string
 	for _, name := range []string{"LDFLAGS", "CPPFLAGS"} {
 		flags := strings.Fields(im.settings.Toolchain[name].Value)
 		count := len(flags)
@@ -137,7 +137,7 @@ func (im *importer) takeBackFlags() {
 				request.Libdir = flags[own][2:]
 				im.settings.Features[f.Name] = request
 			}
-			libdirs = append(libdirs, request.Libdir)
+			homes = append(homes, request.Prefix+"/", request.Libdir)
 		})
 		for _, f := range im.plan().Features {
 			for _, word := range f.Args() {
@@ -150,7 +150,9 @@ func (im *importer) takeBackFlags() {
 			list, isRunPath := strings.CutPrefix(flag, "-Wl,-rpath,")
 			dirs := strings.Split(list, ":")
 			return isRunPath && len(dirs) > 1 && strings.HasPrefix(dirs[0], cmp.Or(im.settings.Prefix.Value, plan.DefaultPrefix)+"/") &&
-				!slices.ContainsFunc(dirs[1:], func(dir string) bool { return !slices.Contains(libdirs, dir) })
+				!slices.ContainsFunc(dirs[1:], func(dir string) bool {
+					return !slices.ContainsFunc(homes, func(home string) bool { return home != "" && strings.HasPrefix(dir, home) })
+				})
 		})
 		if len(flags) == 0 {
 			delete(im.settings.Toolchain, name)

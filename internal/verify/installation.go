@@ -129,6 +129,10 @@ func (in *Installation) findFolders(at Location) error {
 	dirs := in.glob(in.Prefix, in.data.Layout.LibDirs)
 	if at.LibDir != "" {
 		dirs = []string{staged(at.LibDir)}
+		// Debian moves the libraries out of the configured folder, and leaves links behind.
+		if target, err := os.Readlink(filepath.Join(dirs[0], anchor+".so")); err == nil && !filepath.IsAbs(target) {
+			dirs[0] = filepath.Dir(filepath.Join(dirs[0], target))
+		}
 	}
 	var unreadable error
 	for _, dir := range dirs {
