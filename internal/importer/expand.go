@@ -82,7 +82,7 @@ func (e *expansion) write(text string) { e.fields[len(e.fields)-1].Value += text
 func (e *expansion) unknown(names ...string) {
 	last := &e.fields[len(e.fields)-1]
 	for _, name := range names {
-		if !slices.Contains(last.unresolved, name) {
+		if len(last.unresolved) < maxUnresolved && !slices.Contains(last.unresolved, name) {
 			last.unresolved = append(last.unresolved, name)
 		}
 	}

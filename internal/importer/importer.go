@@ -15,9 +15,10 @@ import (
 
 // Limits, far above real use.
 const (
-	MaxSize   = 64 << 20  // bytes of a config.log or of ompi_info's output
-	maxScript = 256 << 10 // bytes of shell text or of a spec
-	maxWords  = 1000      // arguments of configure
+	MaxSize       = 64 << 20  // bytes of a config.log or of ompi_info's output
+	maxScript     = 256 << 10 // bytes of shell text or of a spec
+	maxWords      = 1000      // arguments of configure
+	maxUnresolved = 100       // variables named in one run
 )
 
 // Input is what to import.
@@ -83,6 +84,8 @@ func (im *importer) read() {
 		}
 	}
 	switch {
+	case strings.TrimSpace(im.Text) == "":
+		im.refuse("it is empty", "")
 	case strings.ContainsRune(im.Text, 0):
 		im.refuse("it is not text", "if it is compressed, pipe it through zcat or xzcat")
 	case im.readConfigLog(lines), im.readInfo(lines):

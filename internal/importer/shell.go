@@ -209,7 +209,7 @@ func (s *script) takeFields(fields []field) {
 	var named []string
 	for _, f := range fields {
 		for _, name := range append(f.unresolved, macrosIn(f.Value)...) {
-			if slices.Contains(named, name) {
+			if len(named) == maxUnresolved || slices.Contains(named, name) {
 				continue
 			}
 			help := "write its value into the line; nothing is executed"
