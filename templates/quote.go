@@ -2,6 +2,7 @@ package templates
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -20,6 +21,48 @@ func Shell(word string) string {
 	}
 	return name + "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
+
+// ShellAfterOwn is Shell for NAME=value, with the value put after what the shell's own NAME holds.
+func ShellAfterOwn(word string) string {
+	name, value, _ := strings.Cut(word, "=")
+	return name + `="${` + name + `-} "` + Shell(value)
+}
+
+// live stands for a % that rpm is to expand. No user's text holds it; see checkPrintable.
+const live = "\x00"
+
+// macro calls an rpm macro from text that will pass through RPM or RPMDefine.
+func macro(name string) string { return live + "{" + name + "}" }
+
+// RPM escapes text for the body of a spec file. Shell quotes do not stop rpm, so quote for the shell first.
+func RPM(text string) string { return strings.NewReplacer("%", "%%", live, "%").Replace(text) }
+
+// RPMDefine escapes text, of any number of lines, for the body of a %define or --define.
+func RPMDefine(text string) string {
+	if text = strings.TrimSuffix(text, "\n"); text == "" {
+		return "%{nil}"
+	}
+	return strings.NewReplacer(`\`, `\\`, "\n", "\\\n").Replace(RPM(text))
+}
+
+// Tcl quotes one word.
+func Tcl(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune(`"\$[]{}`, r): // braces too, in case the word stands in a block
+			out.WriteString(`\` + string(r))
+		case unicode.IsControl(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return `"` + out.String() + `"`
+}
+
+// YAML quotes a string. Each escape that Go writes for valid text means the same there.
+func YAML(text string) string { return strconv.Quote(text) }
 
 // TOML quotes a string for a profile.
 func TOML(text string) string {

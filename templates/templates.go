@@ -3,24 +3,82 @@ package templates
 
 import (
 	"embed"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"text/template"
 
+	"ompiconf/detect"
+	"ompiconf/internal/catalog"
 	"ompiconf/internal/diag"
 )
 
 //go:embed assets
 var assets embed.FS
 
-var functions = template.FuncMap{"sh": Shell, "toml": TOML, "comment": diag.Printable}
+// Limits on a user's template, far above real use.
+const (
+	MaxTemplateSize = 1 << 20
+	MaxOutputSize   = 16 << 20
+)
 
-// execute parses only the asset that it needs, since start-up time counts.
-func execute(asset string, data any) (string, error) {
-	t, err := template.New(asset).Funcs(functions).Option("missingkey=error").ParseFS(assets, "assets/"+asset)
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"sh": Shell, "rpm": RPM, "rpmDefine": RPMDefine, "tcl": Tcl, "yaml": YAML, "toml": TOML, "comment": diag.Printable,
+		"include": include,
+		"join":    func(separator string, items []string) string { return strings.Join(items, separator) },
+		"lines":   func(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") },
+		"words":   words,
+		"base":    path.Base,
+
+		// For the assets alone.
+		"macro": macro, "shAfterOwn": ShellAfterOwn,
+		"isOption":      func(arg string) bool { return catalog.Arg(arg).IsOption() },
+		"isFlags":       func(arg string) bool { return slices.Contains(detect.FlagVariables, catalog.Arg(arg).Name()) },
+		"flagVariables": func() []string { return detect.FlagVariables },
+	}
+}
+
+// words quotes each for the shell, on one line.
+func words(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = Shell(item)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// include renders an asset. Each is parsed only when it is needed, since start-up time counts.
+func include(name string, data any) (string, error) {
+	text, err := assets.ReadFile("assets/" + name + ".tmpl")
+	if err != nil {
+		return "", fmt.Errorf("there is no built-in template %q", name)
+	}
+	t, err := parse(name, string(text))
 	if err != nil {
 		return "", err
 	}
-	var out strings.Builder
-	err = t.Execute(&out, data)
+	return execute(t, data)
+}
+
+func parse(name, text string) (*template.Template, error) {
+	return template.New(name).Funcs(functions()).Option("missingkey=error").Parse(text)
+}
+
+func execute(t *template.Template, data any) (string, error) {
+	var out boundedText
+	err := t.Execute(&out, data)
 	return out.String(), err
+}
+
+// boundedText ends a template that would write for ever.
+type boundedText struct{ strings.Builder }
+
+func (b *boundedText) Write(p []byte) (int, error) {
+	if b.Len()+len(p) > MaxOutputSize {
+		return 0, errors.New("the output goes past the limit of 16 MiB")
+	}
+	return b.Builder.Write(p)
 }

@@ -14,6 +14,7 @@ type RPM struct {
 	Targets  []RPMTarget  `toml:"target"`
 	Private  []string     `toml:"private"` // starts of the names of Open MPI's own libraries
 	Clashes  []string     `toml:"clashes"` // names of distributions' own packages
+	Taken    []string     `toml:"taken"`   // folders that belong to other packages
 	Features []RPMFeature `toml:"feature"`
 }
 
@@ -35,7 +36,7 @@ type RPMFeature struct {
 	Private  []string `toml:"private"`  // libraries that the bundled copy installs
 	Unwanted []string `toml:"unwanted"` // files that it installs and the package leaves out
 	Requires []string `toml:"requires"` // packages needed at run time that no library leads rpm to
-	Prefixes Packages `toml:"prefixes"` // where the distribution's package puts it, if not in /usr
+	Prefixes Packages `toml:"prefixes"` // where the distribution or else the vendor puts it, if not in /usr
 }
 
 // RPM reads the knowledge about spec files.
@@ -54,11 +55,14 @@ func (r *RPM) Feature(name string) RPMFeature {
 // A variant is written as in a spec: "+cuda", "~cuda", or "fabrics=ucx" for one value of a list.
 type Spack struct {
 	Releases   version.Range  `toml:"releases"`   // those that the data is right for
+	Listed     version.Range  `toml:"listed"`     // those that the recipe had when it was read
 	Deprecated version.Range  `toml:"deprecated"` // those that Spack builds only when told to
 	Lists      []string       `toml:"lists"`      // variants with several values, or "none"
+	Defaults   []string       `toml:"defaults"`   // stated unless an option says the opposite
 	Patched    []string       `toml:"patched"`    // release defects that the recipe deals with
 	Syntaxes   []SpackSyntax  `toml:"syntax"`
 	Features   []SpackFeature `toml:"feature"`
+	GPUs       []SpackGPU     `toml:"gpu"`
 	Options    []SpackOption  `toml:"option"`
 	Packages   []SpackPackage `toml:"package"`
 }
@@ -75,23 +79,33 @@ type SpackSyntax struct {
 // SpackFeature says how the recipe decides a feature. An empty list means that the outcome needs
 // no variant; a missing one, that the recipe cannot promise it.
 type SpackFeature struct {
-	Name     string        `toml:"name"`
-	Releases version.Range `toml:"releases"`
-	On       []string      `toml:"on"` // of a bundled package: the external copy
-	Off      []string      `toml:"off"`
-	Internal []string      `toml:"internal"`
-	Within   string        `toml:"within"`   // the feature without which the variants do not exist
-	Package  string        `toml:"package"`  // the dependency that it brings
-	Passes   []SpackPass   `toml:"passes"`   // what it asks of other features' packages
-	Through  []string      `toml:"through"`  // features of which exactly one must be on
-	Target   string        `toml:"target"`   // the variant that names its GPUs
-	Targeted bool          `toml:"targeted"` // and that may not be left out
+	Name      string        `toml:"name"`
+	Releases  version.Range `toml:"releases"`
+	On        []string      `toml:"on"` // of a bundled package: the external copy
+	Off       []string      `toml:"off"`
+	Internal  []string      `toml:"internal"`
+	Otherwise []string      `toml:"otherwise"` // stated in place of a missing Off, so that the solver does not switch it on
+	Within    string        `toml:"within"`    // the feature without which the variants do not exist
+	Package   string        `toml:"package"`   // the dependency that it brings
+	Versions  version.Range `toml:"versions"`  // of that, where Spack would choose and the profile is silent
+	Passes    []SpackPass   `toml:"passes"`
+	Through   []string      `toml:"through"` // features of which exactly one must be on
+	// Unasked means that configure is not told of it, and builds it only if the package is complete.
+	Unasked bool `toml:"unasked"`
 }
 
-// SpackPass is a capability that the package of another feature must have.
+// SpackPass is a capability that a feature wants of another's package, where Spack builds that.
 type SpackPass struct {
 	Feature string `toml:"feature"`
 	Need    string `toml:"need"`
+	Insists bool   `toml:"insists"` // the recipe wants it of an external too
+}
+
+// SpackGPU is a variant, of any package, that comes with a list of GPU architectures.
+type SpackGPU struct {
+	Variant  string `toml:"variant"`
+	Targets  string `toml:"targets"`
+	Required bool   `toml:"required"`
 }
 
 // SpackOption is an extra option of configure that the recipe can pass.
@@ -105,6 +119,7 @@ type SpackOption struct {
 type SpackPackage struct {
 	Name         string              `toml:"name"`
 	Provides     string              `toml:"provides"`      // the virtual package that openmpi asks for
+	Library      string              `toml:"library"`       // the probe that tells it from the other providers
 	Unbuildable  bool                `toml:"unbuildable"`   // Spack can only use it as an external
 	Variants     []string            `toml:"variants"`      // what the openmpi recipe always asks of it
 	Built        []string            `toml:"built"`         // what a copy that Spack builds should have too

@@ -55,6 +55,7 @@ const (
 	IndirectLibrary    Code = "indirect-library"
 	RuntimeSetting     Code = "runtime-setting"
 	FormatCannot       Code = "format-cannot"
+	PackagingAssumed   Code = "packaging-assumed"
 )
 
 // Codes for a configured tree or an installation.

@@ -39,7 +39,7 @@ func (p *planner) checkDeferred() {
 // checkVersionsMeet refuses a version that the profile asks for and the release cannot use.
 func (p *planner) checkVersionsMeet() {
 	for _, f := range p.Features {
-		if !f.NeedsLibrary() || f.failed || f.Library != nil || len(p.Versions(f)) > 0 {
+		if !f.NeedsLibrary() || f.failed || f.Library != nil || len(version.Intervals(p.VersionRanges(f)...)) > 0 {
 			continue
 		}
 		d := cannot(diag.DependencyVersion, f, "Open MPI %s can use no version that is %s", p.Release, f.Request.Version)
@@ -50,13 +50,13 @@ func (p *planner) checkVersionsMeet() {
 	}
 }
 
-// Versions lists the versions of a feature's library that both the profile and the release accept.
-func (p *Plan) Versions(f *Feature) []version.Interval {
+// VersionRanges lists what the profile and the release ask of the version of a feature's library.
+func (p *Plan) VersionRanges(f *Feature) []version.Range {
 	ranges := []version.Range{f.Request.Version}
 	for _, limit := range p.Limits(f) {
 		ranges = append(ranges, limit.Versions)
 	}
-	return version.Intervals(ranges...)
+	return ranges
 }
 
 // Needs lists what a feature's library must be able to do: what was asked of it, and

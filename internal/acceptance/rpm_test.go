@@ -1,0 +1,166 @@
+package acceptance
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ompiconf/internal/testenv"
+)
+
+var builtPackages = flag.String("rpms", "", "take each package from the rpmbuild folder of its name in this one, instead of building it")
+
+// rpmProfile leaves out what the tests do not need, since a build takes minutes.
+const rpmProfile = `extends = %q
+[openmpi]
+version = %q
+[features]
+fortran = "off"
+romio = "off"
+[toolchain]
+cflags = "-O0"
+[configure]
+extra = [
+  "--disable-dependency-tracking",
+  "--enable-mca-no-build=op-avx,topo-treematch,coll-han,coll-adapt,coll-tuned,coll-monitoring,osc-monitoring,pml-monitoring,osc-rdma",
+]
+[mca]
+btl_tcp_if_include = "lo"
+rmaps_default_mapping_policy = ":oversubscribe"
+[rpm]
+distribution = "el9"
+source = "openmpi-%[2]s.tar.xz"
+`
+
+// rpmRecipe writes a recipe into a new folder, and returns that and the command which builds it there.
+func rpmRecipe(t *testing.T, format, profile, release string, options ...string) (dir string, command []string) {
+	tarball := testenv.Tool(t, "openmpi-"+release+".tar.xz")
+	testenv.Need(t, "rpmbuild", "rpmlint", "rpm2cpio", "cpio", "modulecmd")
+	t.Parallel()
+	dir = t.TempDir()
+	writeFile(t, filepath.Join(dir, "ompiconf.toml"), fmt.Sprintf(rpmProfile, profile, release))
+	succeed(t, dir, append([]string{binary(t), "generate", "-o", "recipe", "--format", format}, options...)...)
+	sources := "_sourcedir " + filepath.Dir(tarball)
+	switch format {
+	case "rpm":
+		command = []string{"rpmbuild", "-bb", "--define", sources, "recipe"}
+	case "rpm-snippet":
+		writeFile(t, filepath.Join(dir, "site.spec"), fmt.Sprintf(siteSpec, filepath.Base(tarball)))
+		command = []string{"rpmbuild", "-bb", "--define", sources, "--without", "zlib", "site.spec"}
+	default:
+		command = []string{"sh", "recipe", tarball}
+	}
+	return dir, append(command, "--nodeps", "--nocheck", "--define", "_topdir "+dir) // Debian's rpm database is empty
+}
+
+func TestRealRPM(t *testing.T) {
+	for i, c := range []struct{ format, profile, release string }{
+		{"rpm", "openib", "4.1.4"}, {"rpm", "roce", "5.0.7"}, {"rpm-snippet", "openib", "4.1.4"}, {"rpmbuild", "openib", "4.1.4"},
+	} {
+		t.Run(c.format+"-"+c.release, func(t *testing.T) {
+			if i > 0 && !*wide {
+				t.Skip("only with -wide")
+			}
+			dir, command := rpmRecipe(t, c.format, c.profile, c.release)
+			if *builtPackages != "" {
+				command = []string{"cp", "-r", filepath.Join(*builtPackages, c.format+"-"+c.release, "RPMS"), "."}
+			}
+			succeed(t, dir, command...)
+			file, prefix := unpack(t, dir), "/opt/openmpi-site/"+c.release
+			expectTidyPackage(t, file, prefix, c.format != "rpmbuild")
+
+			// What follows runs with the package's files at their own paths.
+			installed := func(script string) string {
+				return succeed(t, dir, "unshare", "-m", "sh", "-ec", `mount --bind root/opt /opt
+					eval "$(MODULEPATH=$PWD/root/usr/share/modulefiles modulecmd sh load openmpi-site/`+c.release+`)"
+					export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+					`+script)
+			}
+			wanted := []string{prefix + "/bin/ompi_info", "btl_tcp_if_include:value:lo\n", "btl_tcp_if_include:source:file (" + prefix}
+			if c.profile == "openib" {
+				wanted = append(wanted, `btl_openib_receive_queues:value:"P,128,256,192,128:S,65536,1024,1008,64"`, "btl_openib_allow_ib:value:true", "rdmacm")
+			} else {
+				wanted = append(wanted, "mca:pml:ucx:version")
+				installed("unset OMPIHOME; mpirun -n $(($(nproc) + 1)) true") // only the launcher's own file allows that many
+			}
+			info := installed("command -v ompi_info; ompi_info --parsable --param all all --level 9 | grep -v '^config:'; ompi_info --parsable | grep ^mca:")
+			for _, text := range wanted {
+				if !strings.Contains(info, text) {
+					t.Errorf("ompi_info does not show %q", text)
+				}
+			}
+			if c.profile == "openib" && !strings.Contains(info, "btl_openib_connect_rdmacm_priority") {
+				t.Error("openib has no rdmacm")
+			}
+			if c.format != "rpm-snippet" { // where a switch is off
+				installed(binary(t) + " verify --prefix " + prefix)
+			}
+		})
+	}
+}
+
+// expectTidyPackage checks that a package can stand beside the distribution's.
+func expectTidyPackage(t *testing.T, file, prefix string, ours bool) {
+	query := func(option string) []string {
+		return strings.Split(strings.TrimSpace(succeed(t, "", "rpm", "-qp", option, file)), "\n")
+	}
+	for _, name := range query("--list") {
+		if !strings.HasPrefix(name, "/opt/openmpi-site") && !strings.HasPrefix(name, "/usr/share/") {
+			t.Errorf("the package holds %s", name)
+		}
+	}
+	for _, name := range query("--provides") {
+		if strings.Contains(name, ".so") || strings.HasPrefix(name, "pkgconfig") {
+			t.Errorf("the package provides %s", name)
+		}
+	}
+	for _, name := range query("--requires") {
+		soname, _, _ := strings.Cut(name, "(")
+		if own, _ := filepath.Glob(filepath.Join(filepath.Dir(file), "../../root", prefix, "lib", soname)); own != nil && strings.Contains(name, ".so") {
+			t.Errorf("the package requires its own %s", name)
+		}
+	}
+	if !slices.ContainsFunc(query("--requires"), func(name string) bool {
+		return strings.HasPrefix(name, "librdmacm.so") || strings.HasPrefix(name, "libucp.so")
+	}) {
+		t.Error("the package does not require its fabric's library")
+	}
+	if ours && !slices.Contains(query("--configfiles"), prefix+"/etc/openmpi-mca-params.conf") {
+		t.Error("the run-time defaults are not a config file")
+	}
+}
+
+// TestRealRPMWithoutRdmacm builds a deferred spec where rdma_cma.h is hidden.
+func TestRealRPMWithoutRdmacm(t *testing.T) {
+	for name, message := range map[string]string{"configure": "configure: error", "guard": "ompiconf guard: rdmacm was asked for"} {
+		t.Run(name, func(t *testing.T) {
+			dir, command := rpmRecipe(t, "rpm", "openib", "4.1.4", "--defer")
+			if spec := filepath.Join(dir, "recipe"); name == "guard" { // without the option, configure drops rdmacm and exits 0
+				writeFile(t, spec, strings.Replace(readFile(t, spec), "  --enable-openib-rdmacm \\\n", "", 1))
+			}
+			r := run(t, dir, newHost(t, "rm /usr/include/rdma/rdma_cma.h").command(command...)...)
+			if r.status == 0 || !strings.Contains(r.stderr, "\n"+message) || strings.Contains(r.stderr, "\n+ make") {
+				t.Error(r.tail())
+			}
+		})
+	}
+}
+
+func TestRealRPMLint(t *testing.T) {
+	dir, _ := rpmRecipe(t, "rpm", "openib", "4.1.4")
+	spec := strings.Replace(readFile(t, filepath.Join(dir, "recipe")), "openmpi-4.1.4.tar.xz", "%{name}.tar.xz", 1) // a local name keeps rpmlint off the network
+	writeFile(t, filepath.Join(dir, "openmpi-site.spec"), spec)
+	r := run(t, dir, "rpmlint", "openmpi-site.spec")
+	if !strings.Contains(r.stdout, "1 specfiles checked") {
+		t.Fatal(r.tail())
+	}
+	for line := range strings.Lines(r.stdout) {
+		// The guard searches /usr/lib, and a private prefix has lib on every architecture.
+		if strings.Contains(line, ": E: ") && !strings.Contains(line, "hardcoded-library-path") {
+			t.Error(line)
+		}
+	}
+}

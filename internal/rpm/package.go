@@ -1,0 +1,224 @@
+package rpm
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/internal/recipe"
+	"ompiconf/internal/version"
+	"ompiconf/profiles"
+)
+
+// Package is what a spec file says.
+type Package struct {
+	Name, Version, Release string
+	Distribution           string
+	Source                 string
+	Modules                string // the package of the module tool
+	ModuleDir              string
+	DistributionFlags      bool
+	OwnedDirs              []string
+	Unwanted               []string // installed files to leave out
+	ProvidesExcludeFrom    string   // regular expressions, as rpm takes them
+	RequiresExclude        string
+
+	Part     // what holds whatever the switches say
+	Switches []Switch
+}
+
+// Part is the pieces of a spec that features add to.
+type Part struct {
+	BuildRequires, Requires []string
+	Args, Checks            []string
+}
+
+// Package describes the package for a plan. With switches, each feature that can be left out gets a %bcond.
+func (k *Packager) Package(p *plan.Plan, r *recipe.Recipe, switches bool) (*Package, diag.List) {
+	k.chooseTarget()
+	release := p.Release.Version
+	pkg := &Package{
+		Name: k.name(), Version: release.Number(), Release: cmp.Or(k.asked.Release.Value, "1"), Distribution: k.target.Name,
+		Source: cmp.Or(k.asked.Source.Value,
+			strings.NewReplacer("{series}", release.Series().String(), "{version}", release.String()).Replace(k.data.Source)),
+		Modules: k.target.Modules, ModuleDir: cmp.Or(k.asked.ModuleDir.Value, k.target.ModuleDir),
+		DistributionFlags:   k.asked.DistributionFlags.Value == "true",
+		ProvidesExcludeFrom: "^" + literal(r.Prefix) + "/",
+		RequiresExclude:     k.requiresExclude(p),
+		Part:                Part{BuildRequires: slices.Clone(k.target.BuildRequires), Requires: slices.Clone(k.target.Requires), Args: p.Args},
+	}
+	if release.Suffix != "" { // 5.0.7rc1 would sort after 5.0.7
+		pkg.Version += "~" + strings.ReplaceAll(strings.TrimLeft(release.Suffix, "-~"), "-", ".")
+	}
+	if parent := path.Dir(r.Prefix); path.Base(parent) == pkg.Name {
+		pkg.OwnedDirs = []string{parent}
+	}
+	pkg.OwnedDirs = append(pkg.OwnedDirs, r.Prefix, r.Dirs()["sysconfdir"], path.Join(pkg.ModuleDir, pkg.Name))
+	for _, name := range k.in.Catalog.Baseline(p.Release).Prerequisites {
+		addNew(&pkg.BuildRequires, strings.Fields(k.in.Catalog.Library(name).Packages.For(k.target.Family))...)
+	}
+	if switches {
+		pkg.Switches, pkg.Args = k.switches(p)
+	}
+	for _, f := range p.Features {
+		if f.Internal() {
+			pkg.Unwanted = append(pkg.Unwanted, k.data.Feature(f.Name).Unwanted...)
+		}
+		if !slices.ContainsFunc(pkg.Switches, func(s Switch) bool { return s.Name == bcond(f.Name) }) {
+			k.addFeature(&pkg.Part, p, f)
+		}
+		k.noteUnpackaged(p, f)
+	}
+	addNew(&pkg.BuildRequires, values(k.asked.BuildRequires)...)
+	addNew(&pkg.Requires, values(k.asked.Requires)...)
+	return pkg, append(k.checkClashes(r), k.notes...)
+}
+
+// addFeature adds a feature's dependencies and checks.
+func (k *Packager) addFeature(part *Part, p *plan.Plan, f *plan.Feature) {
+	part.Checks = append(part.Checks, recipe.Checks(k.in.Catalog, p, f)...)
+	if !f.NeedsLibrary() {
+		return
+	}
+	packages := k.packages(f)
+	if packages == nil {
+		return
+	}
+	addNew(&part.BuildRequires, versioned(packages[0], version.Intervals(p.VersionRanges(f)...))...)
+	addNew(&part.BuildRequires, packages[1:]...)
+	if _, vendors := k.asked.Packages[f.Name]; vendors {
+		return // the distribution's plug-ins would not fit
+	}
+	addNew(&part.Requires, k.data.Feature(f.Name).Requires...)
+	for _, need := range f.Request.Needs {
+		if capability := k.library(f).Capability(need); capability != nil {
+			plugins := strings.Fields(capability.Packages.For(k.target.Family))
+			addNew(&part.BuildRequires, plugins...)
+			addNew(&part.Requires, plugins...)
+		}
+	}
+}
+
+// versioned spells a dependency on some versions of a package.
+func versioned(name string, intervals []version.Interval) []string {
+	var bounds, alternatives []string
+	for _, interval := range intervals {
+		bounds = nil
+		if !interval.From.IsZero() {
+			bounds = append(bounds, name+" >= "+interval.From.String())
+		}
+		if !interval.Below.IsZero() {
+			bounds = append(bounds, name+" < "+interval.Below.String())
+		}
+		switch len(bounds) {
+		case 0:
+			return []string{name}
+		case 1:
+			alternatives = append(alternatives, bounds[0])
+		default:
+			alternatives = append(alternatives, "("+strings.Join(bounds, " with ")+")")
+		}
+	}
+	if len(alternatives) > 1 {
+		return []string{"(" + strings.Join(alternatives, " or ") + ")"}
+	}
+	return bounds
+}
+
+func (k *Packager) noteUnpackaged(p *plan.Plan, f *plan.Feature) {
+	if !f.NeedsLibrary() || k.packages(f) != nil || k.library(f).Packages == (catalog.Packages{}) {
+		return
+	}
+	if _, stated := k.asked.Packages[f.Name]; stated {
+		return
+	}
+	d := diag.Errorf(diag.PackagingAssumed, f.Request.At, "%s is in no known package of %s, so the builder and the nodes must have it already", f.Name, k.target.Name).
+		As(diag.Note).WithHelp("if a package holds it, name that in [rpm.packages]")
+	for _, limit := range p.Limits(f) {
+		if f.Library == nil {
+			d = d.WithNotes("its version must be " + limit.Versions.String())
+		}
+	}
+	d.Feature = f.Name
+	k.notes = append(k.notes, d)
+}
+
+// requiresExclude matches the libraries that no other package provides: the package's own, whose
+// Provides are filtered out, and those from outside the package manager.
+func (k *Packager) requiresExclude(p *plan.Plan) string {
+	private := slices.Clone(k.data.Private)
+	var whole []string
+	for _, f := range p.Features {
+		if f.Internal() {
+			addNew(&private, k.data.Feature(f.Name).Private...)
+		}
+		// A GPU driver is absent from some nodes, whoever packages it.
+		if !f.NeedsLibrary() || k.packages(f) != nil && !k.library(f).LinkOnly {
+			continue
+		}
+		addNew(&whole, k.library(f).Libs...)
+		if f.Library != nil && !f.Library.System {
+			for _, soname := range slices.Sorted(maps.Keys(f.Library.Links)) {
+				if strings.HasPrefix(f.Library.Links[soname], f.Library.LibDir+"/") && profiles.CheckPath(soname) == nil {
+					addNew(&whole, libraryName(soname))
+				}
+			}
+		}
+	}
+	for _, name := range k.asked.Unpackaged {
+		addNew(&whole, libraryName(name.Value))
+	}
+	pattern := "^lib(" + literal(strings.Join(private, "|")) + ")"
+	if whole != nil {
+		pattern += "|^lib(" + literal(strings.Join(whole, "|")) + ")(-[0-9.]+)?[.]so"
+	}
+	return pattern
+}
+
+// libraryName makes imf of libimf.so.5.
+func libraryName(soname string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(soname, "lib"), ".so")
+	return name
+}
+
+// literal escapes a path or a name without backslashes, which each expansion of a macro would eat.
+func literal(text string) string { return strings.NewReplacer(".", "[.]", "+", "[+]").Replace(text) }
+
+// checkClashes refuses a package that could not stand beside the distribution's own.
+func (k *Packager) checkClashes(r *recipe.Recipe) (problems diag.List) {
+	if name := k.asked.Name; slices.Contains(k.data.Clashes, name.Value) {
+		problems = append(problems, diag.Errorf(diag.FormatCannot, name.At, "distributions have a package called %s, and an update would replace one with the other", name.Value).
+			WithHelp("choose a name of your own, such as "+DefaultName))
+	}
+	if slices.Contains(k.data.Taken, r.Prefix) {
+		return append(problems, diag.Errorf(diag.FormatCannot, k.in.Settings.Prefix.At, "the package owns its prefix, but %s belongs to others", r.Prefix).
+			WithHelp("choose a folder of its own, such as /opt/openmpi/"+r.Version))
+	}
+	dirs := r.Dirs()
+	for _, option := range k.in.Settings.Extra {
+		arg := catalog.Arg(option.Value)
+		dir, isDir := dirs[arg.Key()]
+		if !isDir {
+			continue
+		}
+		if err := profiles.CheckPath(dir); err != nil {
+			problems = append(problems, diag.Errorf(diag.FormatCannot, option.At, "%s: %v", arg.Name(), err))
+		} else if !strings.HasPrefix(dir+"/", r.Prefix+"/") {
+			problems = append(problems, diag.Errorf(diag.FormatCannot, option.At, "the package holds only its prefix, and %s lies outside it", dir))
+		}
+	}
+	return problems
+}
+
+func addNew(list *[]string, items ...string) {
+	for _, item := range items {
+		if !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package rpm
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"ompiconf/internal/catalog"
+	"ompiconf/internal/diag"
+	"ompiconf/internal/plan"
+	"ompiconf/profiles"
+)
+
+// Switch is a %bcond, on by default, and all that it decides.
+type Switch struct {
+	Name    string
+	Needs   [][]string // of each group of other switches, one must be on while this is
+	On, Off Part
+}
+
+// bcond spells a feature's name for rpm, which reads a name with "-" as off.
+func bcond(feature string) string { return strings.ReplaceAll(feature, "-", "_") }
+
+// switches returns a switch for each feature that the build can do without, and the arguments that none decides.
+func (k *Packager) switches(p *plan.Plan) (switches []Switch, fixed []string) {
+	offPlans := map[string]*plan.Plan{}
+	for _, f := range p.Features {
+		if k.standsAlone(f) {
+			if without := k.planWithout(p, f); !without.Diagnostics.Has(diag.Error) {
+				offPlans[f.Name] = without
+			}
+		}
+	}
+	fixed = slices.Clone(p.Args)
+	for _, f := range p.Features {
+		without := offPlans[f.Name]
+		if without == nil || slices.ContainsFunc(dependents(p, f), func(d *plan.Feature) bool { return offPlans[d.Name] == nil }) {
+			continue
+		}
+		s := Switch{Name: bcond(f.Name)}
+		s.On.Args, s.Off.Args = k.ownArgs(f.Args()), without.Feature(f.Name).Args()
+		k.addFeature(&s.On, p, f)
+		k.addFeature(&s.Off, without, without.Feature(f.Name))
+		fixed = slices.DeleteFunc(fixed, func(arg string) bool { return slices.Contains(s.On.Args, arg) })
+		switches = append(switches, s)
+	}
+	for i := range switches {
+		for _, implied := range p.Feature(k.in.Catalog.Feature(switches[i].Name).Name).Build.Implies {
+			var group []string
+			for name := range strings.SplitSeq(implied, "|") {
+				if p.Feature(name).Enabled {
+					group = append(group, bcond(name))
+				}
+			}
+			if !slices.ContainsFunc(group, func(name string) bool {
+				return !slices.ContainsFunc(switches, func(s Switch) bool { return s.Name == name })
+			}) {
+				switches[i].Needs = append(switches[i].Needs, group)
+			}
+		}
+	}
+	return switches, fixed
+}
+
+// standsAlone reports whether a feature's options can be swapped without touching another's.
+// Configure keeps only the last of each list, so a feature that decides one has no switch.
+func (k *Packager) standsAlone(f *plan.Feature) bool {
+	if !f.Enabled || f.Build.Bundled() || f.Delegated || len(f.Build.Off) == 0 || len(k.ownArgs(f.Build.Off)) < len(f.Build.Off) {
+		return false
+	}
+	return !slices.ContainsFunc(f.Args(), func(arg string) bool {
+		list := k.in.Catalog.List(catalog.Arg(arg).Key())
+		return list != nil && (list.Excludes || catalog.Arg(arg).Value() == "yes")
+	})
+}
+
+// ownArgs leaves out the items of lists, such as a folder in LDFLAGS, which do no harm while the feature is off.
+func (k *Packager) ownArgs(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return k.in.Catalog.List(catalog.Arg(arg).Key()) != nil })
+}
+
+// planWithout plans the same build with a feature off, and with it all that cannot work without it.
+func (k *Packager) planWithout(p *plan.Plan, f *plan.Feature) *plan.Plan {
+	in := *k.in
+	in.Settings.Features = maps.Clone(in.Settings.Features)
+	for _, off := range append(dependents(p, f), f) {
+		in.Settings.Features[off.Name] = profiles.Feature{Want: profiles.Off}
+	}
+	return plan.Make(in)
+}
+
+func dependents(p *plan.Plan, f *plan.Feature) (all []*plan.Feature) {
+	for _, other := range p.Features {
+		if other.Enabled && slices.Contains(strings.Split(strings.Join(other.Build.Implies, "|"), "|"), f.Name) {
+			all = append(append(all, other), dependents(p, other)...)
+		}
+	}
+	return all
+}
