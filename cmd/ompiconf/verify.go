@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -89,6 +90,7 @@ func (r *request) verifyAs(built version.Version, where string, judge func(verif
 	report := diag.Report{OpenMPI: built.String()}
 	if !r.failed() {
 		r.Settings = r.profile.For(r.Release)
+		r.Catalog = r.Catalog.Covering(r.Release, maps.Keys(r.Settings.Features))
 		report = judge(verify.WantsOf(r.Input))
 	}
 	report.Diagnostics = slices.Concat(verify.CheckRelease(r.profile.Version(), built, where), r.problems, report.Diagnostics)

@@ -159,7 +159,7 @@ func TestRealLoaderAgreesWithLdd(t *testing.T) {
 func TestRealVerifyInstallations(t *testing.T) {
 	t.Parallel()
 	prefixes, _ := filepath.Glob(*installations)
-	for _, series := range []string{"4.1", "5.0"} {
+	for _, series := range []string{"3.1", "4.1", "5.0"} {
 		prefixes = append(prefixes, testenv.Tool(t, "conda/ompi"+series))
 	}
 	for _, prefix := range prefixes {
@@ -242,6 +242,8 @@ func expectWhatInfoSays(t *testing.T, prefix, stage string) {
 		want := strconv.FormatBool(outcome.Enabled)
 		if outcome.Source != "" {
 			want = strconv.Quote(outcome.Source)
+		} else if feature.Name == "oshmem" && !report.Features["ucx"].Enabled {
+			want = `"optional"` // 3.1 installs the library even with no transport for it
 		}
 		if profile += feature.Name + " = " + want + "\n"; outcome.Enabled {
 			found = append(found, strings.TrimSuffix(feature.Name+"="+outcome.Source, "="))
