@@ -45,14 +45,11 @@ func (r root) slurm(c *catalog.Catalog) *Slurm {
 	}
 	config := map[string]string{}
 	found := &Slurm{Plugins: []MPIPlugin{}}
-	if err := r.readSlurmConfig(candidates[i], config, 0); err != nil {
+	if err := r.readSlurmConfig(candidates[i], config, map[string]bool{}); err != nil {
 		found.Unreadable = err.Error()
 		return found
 	}
 	found.Default = cmp.Or(config["mpidefault"], "none")
-	if os.Getenv("SLURM_STEP_ID") == "" { // inside a step, srun itself has set the variable
-		found.Default = cmp.Or(os.Getenv("SLURM_MPI_TYPE"), found.Default)
-	}
 	dirs := filepath.SplitList(config["plugindir"])
 	for _, prefix := range prefixes {
 		for _, dir := range globUnder(r.path(prefix), places.PluginDirs) {
@@ -75,19 +72,22 @@ func (r root) slurm(c *catalog.Catalog) *Slurm {
 }
 
 // readSlurmConfig follows slurm.conf(5): names ignore case, a line may hold several, and Include reads another file.
-func (r root) readSlurmConfig(path string, config map[string]string, depth int) error {
-	const deepest = 8
+func (r root) readSlurmConfig(path string, config map[string]string, seen map[string]bool) error {
+	if seen[resolve(r.path(path))] {
+		return nil
+	}
+	seen[resolve(r.path(path))] = true
 	text, err := r.read(path)
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(strings.ReplaceAll(line, "=", " = "))
-		if len(words) == 2 && strings.EqualFold(words[0], "include") && depth < deepest {
+		if len(words) == 2 && strings.EqualFold(words[0], "include") {
 			other := strings.ReplaceAll(words[1], "%c", config["clustername"])
 			if !filepath.IsAbs(other) {
 				other = filepath.Join(filepath.Dir(path), other)
 			}
 			for _, file := range globUnder(string(r), []string{other}) {
-				err = cmp.Or(err, r.readSlurmConfig(strings.TrimPrefix(file, strings.TrimSuffix(string(r), "/")), config, depth+1))
+				err = cmp.Or(err, r.readSlurmConfig(strings.TrimPrefix(file, strings.TrimSuffix(string(r), "/")), config, seen))
 			}
 		}
 		for i := 1; i+1 < len(words); i++ {

@@ -39,7 +39,7 @@ func (c *Collection) Clush(ctx context.Context, nodeset string) error {
 	// The folder is made first and for this user alone, so that nobody else can put a program there.
 	const wantsCopy = "wants-a-copy"
 	dir, arguments := templates.Shell(c.copyPath()), strings.Join(c.arguments(), " ")
-	first := fmt.Sprintf(`p=%s; if [ "$(sha256sum 2>/dev/null <"$p")" = "%s  -" ]; then exec "$p" %s; fi 2>/dev/null; mkdir -m 700 %s && echo %s`,
+	first := fmt.Sprintf(`p=%s; if [ "$(sha256sum 2>/dev/null <"$p")" = "%s  -" ]; then exec "$p" %s; fi 2>/dev/null; mkdir -m 700 %s && echo && echo %s`,
 		templates.Shell(c.program), sum, arguments, dir, wantsCopy)
 	var lacking []string
 	err = c.clush(ctx, hosts, func(host, line string) {

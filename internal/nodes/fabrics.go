@@ -49,9 +49,10 @@ func (h *hearing) ports() (ports []*port) {
 func (h *hearing) checkFabrics() {
 	ports := h.ports()
 	var faults diag.List
-	var working []*port
+	var served, working []*port // the active ports that the build has a transport for, and those where it works
 	for _, p := range ports {
-		if p.Active() {
+		if p.Active() && slices.ContainsFunc(h.transports, func(t *transport) bool { return t.serves(p) }) {
+			served = append(served, p)
 			if faults = append(faults, h.tryPort(p, ports)...); p.carrier != nil {
 				working = append(working, p)
 			}
@@ -59,7 +60,7 @@ func (h *hearing) checkFabrics() {
 	}
 	for _, p := range ports {
 		if !p.Active() {
-			faults = append(faults, h.explainState(p, working)...)
+			faults = append(faults, h.explainState(p, served)...)
 		}
 	}
 	for _, unreadable := range h.Unreadable {
@@ -183,8 +184,8 @@ func lists(list string, names ...string) bool {
 }
 
 // explainState says why a port that the build could use is not active. Having no link is normal
-// beside a port that works, unless that one is on a lesser fabric.
-func (h *hearing) explainState(p *port, working []*port) diag.List {
+// beside an active port, unless that one is on a lesser fabric.
+func (h *hearing) explainState(p *port, active []*port) diag.List {
 	i := slices.IndexFunc(h.transports, func(t *transport) bool { return t.serves(p) && h.deselects(t, p) == "" })
 	if i < 0 {
 		return nil
@@ -196,7 +197,7 @@ func (h *hearing) explainState(p *port, working []*port) diag.List {
 		asGood := func(other *port) bool {
 			return slices.Index(t.fabrics, other.fabric.Name) <= slices.Index(t.fabrics, p.fabric.Name)
 		}
-		if slices.ContainsFunc(working, asGood) || !t.feature.Required() {
+		if slices.ContainsFunc(active, asGood) || !t.feature.Required() {
 			return nil
 		}
 		d.Help = "check the cable and the switch, and that the port is enabled"

@@ -151,6 +151,8 @@ func (h *hearing) test(n need, p *port) *failure {
 		if fitted := slices.Contains(node.GPUVendors, n.Vendor); !driven && fitted == (n.Test == catalog.TestDriver) {
 			return &failure{}
 		}
+	default:
+		panic("the catalog names an unknown test, " + n.Test) // the tests try every need
 	}
 	return nil
 }

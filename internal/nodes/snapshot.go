@@ -47,11 +47,12 @@ type Request struct {
 	Inventory bool     // list the shared libraries, which only planning needs
 	Search    []string // the prefixes and library folders that the profile names
 	Timeout   time.Duration
+	SrunMPI   string // the default that the user's environment gives srun
 }
 
 // RequestFor asks for what a profile's verdicts depend on.
 func RequestFor(settings profiles.Settings, timeout time.Duration) Request {
-	request := Request{Location: verify.LocationOf(settings), Timeout: timeout}
+	request := Request{Location: verify.LocationOf(settings), Timeout: timeout, SrunMPI: os.Getenv("SLURM_MPI_TYPE")}
 	for _, name := range slices.Sorted(maps.Keys(settings.Features)) {
 		if dir := cmp.Or(settings.Features[name].Libdir, settings.Features[name].Prefix); dir != "" {
 			request.Search = append(request.Search, dir)
@@ -76,6 +77,9 @@ func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
 		go func() { install <- readInstall(ctx, c, request.Location) }()
 		s := &Snapshot{Facts: *detect.Machine(c)}
 		s.Host, s.Node = host, s.ProbeNode(ctx, c)
+		if slurm := s.Node.Slurm; slurm != nil {
+			slurm.Default = cmp.Or(request.SrunMPI, slurm.Default)
+		}
 		if request.Inventory {
 			s.Inventory = detect.TakeInventory(c, request.Search)
 		}
@@ -119,6 +123,8 @@ func Parse(data []byte) (*Snapshot, error) {
 		return nil, errors.New(`it lacks the "schema" and "host" of a snapshot`)
 	case s.NotChecked == "" && (s.Node == nil || s.Install == nil):
 		return nil, errors.New("it was not made by `ompiconf nodes --save`")
+	case s.Install != nil && slices.ContainsFunc(s.Install.Libraries.Missing, func(m verify.MissingLibrary) bool { return len(m.Chain) == 0 }):
+		return nil, errors.New(`a missing library has no "chain"`)
 	}
 	return &s, nil
 }

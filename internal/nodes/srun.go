@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	queueWait  = 10 * time.Minute // unless the user gives --immediate
-	longestJob = 24 * time.Hour
+	queueWait     = 10 * time.Minute // unless the user gives --immediate
+	longestJob    = 24 * time.Hour
+	broadcastWait = 3 * time.Minute // srun needs time to find out that a node is dead
+	mostAttempts  = 4
 )
 
 // Srun collects inside a job, so that the limits are those that jobs get. options are the user's, for srun.
 func (c *Collection) Srun(ctx context.Context, options []string) error {
-	const attempts = 4
 	if err := c.start(); err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 		}
 	}
 	for attempt := 1; ; attempt++ {
-		step := &srunStep{Collection: c, hostOf: map[int]string{}, early: map[int][]string{}, blamed: map[string]string{}}
+		step := newSrunStep(c, attempt)
 		err := step.run(ctx, slices.Concat(options, narrowing))
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -55,7 +56,7 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 			c.giveUp(host, step.blamed[host])
 		}
 		// One node that cannot be reached aborts the whole step, so the others get another.
-		if len(c.pending) > 0 && len(step.blamed) > 0 && attempt < attempts {
+		if len(c.pending) > 0 && len(step.blamed) > 0 && attempt < mostAttempts {
 			narrowing = c.onlyWaiting()
 			continue
 		}
@@ -64,6 +65,10 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 			why = fmt.Sprintf("it did not answer within %s", c.Request.Timeout)
 		} else if err != nil && len(step.hostOf) == 0 {
 			why = "the job did not start on it: " + err.Error()
+		}
+		if len(c.pending) > 0 && len(step.hostOf) > 0 && !errors.Is(err, errSilence) {
+			// A copy removes itself, unless it could not be run.
+			ask(ctx, c.Request.Timeout, slices.Concat([]string{"srun"}, options, c.onlyWaiting(), []string{"--immediate=10", "--ntasks-per-node=1", "--mpi=none", "rm", "-f", step.copy})...)
 		}
 		for _, host := range c.waiting() {
 			c.giveUp(host, why)
@@ -141,11 +146,16 @@ func (c *Collection) leaveOutUnavailable(ctx context.Context) error {
 // srunStep is one run of srun. What srun --verbose says tells which nodes it has, and which task is on which.
 type srunStep struct {
 	*Collection
+	copy      string // where srun puts this program on the nodes
 	allocated bool
 	hostOf    map[int]string    // by task
 	early     map[int][]string  // output that overtook the message which names its node
 	blamed    map[string]string // nodes that kept the step from starting
 	said      string
+}
+
+func newSrunStep(c *Collection, attempt int) *srunStep {
+	return &srunStep{Collection: c, copy: copyName(c.copyPath(), attempt), hostOf: map[int]string{}, early: map[int][]string{}, blamed: map[string]string{}}
 }
 
 func (s *srunStep) run(ctx context.Context, options []string) error {
@@ -161,7 +171,7 @@ func (s *srunStep) run(ctx context.Context, options []string) error {
 	}
 	command := slices.Concat([]string{"srun", fmt.Sprintf("--immediate=%d", int(queueWait.Seconds()))}, defaults, options, []string{
 		"--job-name=" + name, "--ntasks-per-node=1", "--mpi=none", "--verbose", "--label", "--input=none",
-		"--kill-on-bad-exit=0", "--wait=0", "--no-kill", "--bcast=" + s.copyPath(), s.program,
+		"--kill-on-bad-exit=0", "--wait=0", "--no-kill", "--bcast=" + s.copy, s.program,
 	}, s.arguments())
 	s.Progress.say("waiting for Slurm to start the job")
 	err := follow(ctx, command, longestJob, s.visit)
@@ -177,7 +187,9 @@ func (s *srunStep) visit(line string, _ bool) time.Duration {
 	message, isSruns := strings.CutPrefix(line, "srun: ")
 	if !isSruns {
 		s.output(line)
-	} else if s.message(message) {
+	} else if further := s.message(message); further && len(s.hostOf) == 0 {
+		return s.patience() + broadcastWait
+	} else if further {
 		return s.patience()
 	}
 	if len(s.done) > answered {

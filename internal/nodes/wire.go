@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ompiconf/detect"
@@ -38,12 +39,19 @@ func ParseRequest(argument string) (request Request, err error) {
 	return request, json.Unmarshal(data, &request)
 }
 
-// RemoveOwnCopy deletes this program's file if it is such a copy. It runs on regardless.
+// RemoveOwnCopy deletes this program's file if it is such a copy, NAME.ATTEMPT, and what earlier
+// attempts left of theirs. The program runs on regardless.
 func RemoveOwnCopy() {
 	if path, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(path), copyPrefix) {
-		os.Remove(path)
+		attempts, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(path), "."))
+		for attempt := 1; attempt <= min(attempts, mostAttempts); attempt++ {
+			os.Remove(copyName(strings.TrimSuffix(path, filepath.Ext(path)), attempt))
+		}
 	}
 }
+
+// copyName differs between attempts: slurmd keeps the file of an aborted broadcast open, so it cannot be run.
+func copyName(path string, attempt int) string { return path + "." + strconv.Itoa(attempt) }
 
 // Send writes a snapshot for the ompiconf that started this one.
 func Send(w io.Writer, s *Snapshot) error {

@@ -8,7 +8,7 @@ set -euo pipefail
 packages=$1 work=$2
 
 mount -t tmpfs -o mode=755 tmpfs /run
-mkdir -p /run/{work,node,munge,state,hosts,layer/{usr/sbin,etc,etc-work}}
+mkdir -p /run/{work,head,node,munge,state,hosts,layer/{usr/sbin,etc,etc-work}}
 mount --bind "$work" /run/work
 for daemon in slurmd slurmctld slurmstepd; do ln -s $daemon-wlm /run/layer/usr/sbin/$daemon; done
 mount -t overlay -o "lowerdir=/run/layer/usr:$packages/usr:/usr" overlay /usr
@@ -37,6 +37,7 @@ PropagateResourceLimits=NONE
 MpiDefault=none
 ReturnToService=2
 KillWait=2
+SchedulerParameters=sched_interval=1
 NodeName=n[1-4] NodeAddr=127.0.0.1 NodeHostname=n[1-4] Port=[7001-7004] CPUs=2
 PartitionName=all Nodes=ALL Default=YES
 CONF
@@ -69,4 +70,4 @@ for node in n1 n2 n3 n4; do
     echo $$ >/run/hosts/$0; exec slurmd -D -N $0' $node >$node.log 2>&1 &
 done
 touch started
-wait
+read -r _ || true # until the test closes the pipe
