@@ -71,7 +71,7 @@ func randomStatus(t *testing.T, random *rand.Rand, dir string) {
 			switch {
 			case random.IntN(2) == 0:
 			case trace.Kind == catalog.ComponentTrace:
-				variables[fmt.Sprintf("MCA_%s_%s_%s_COMPONENTS", pick("opal", "oshmem"), trace.Name, pick("DSO", "STATIC", "ALL"))] += " " + trace.Value + pick("", "", "x")
+				variables[fmt.Sprintf("MCA_%s%s_%s_COMPONENTS", pick("opal_", "oshmem_", ""), trace.Name, pick("DSO", "STATIC", "ALL"))] += " " + trace.Value + pick("", "", "x")
 			case trace.Kind == catalog.MacroTrace:
 				text += fmt.Sprintf("D[%q]=%q\n", trace.Name, pick(" 0", " 1", " 10", " "))
 			case trace.Kind == catalog.ConditionalTrace:

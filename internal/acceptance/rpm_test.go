@@ -53,7 +53,8 @@ func rpmRecipe(t *testing.T, format, profile, release string, options ...string)
 	default:
 		command = []string{"sh", "recipe", tarball}
 	}
-	return dir, append(command, "--nodeps", "--nocheck", "--define", "_topdir "+dir) // Debian's rpm database is empty
+	// Libtool runs faster under sh than bash, and Debian's rpm database is empty.
+	return dir, slices.Concat([]string{"env", "CONFIG_SHELL=/bin/sh"}, command, []string{"--nodeps", "--nocheck", "--define", "_topdir " + dir})
 }
 
 func TestRealRPM(t *testing.T) {
@@ -151,16 +152,8 @@ func TestRealRPMWithoutRdmacm(t *testing.T) {
 
 func TestRealRPMLint(t *testing.T) {
 	dir, _ := rpmRecipe(t, "rpm", "openib", "4.1.4")
-	spec := strings.Replace(readFile(t, filepath.Join(dir, "recipe")), "openmpi-4.1.4.tar.xz", "%{name}.tar.xz", 1) // a local name keeps rpmlint off the network
-	writeFile(t, filepath.Join(dir, "openmpi-site.spec"), spec)
-	r := run(t, dir, "rpmlint", "openmpi-site.spec")
-	if !strings.Contains(r.stdout, "1 specfiles checked") {
-		t.Fatal(r.tail())
-	}
-	for line := range strings.Lines(r.stdout) {
-		// The guard searches /usr/lib, and a private prefix has lib on every architecture.
-		if strings.Contains(line, ": E: ") && !strings.Contains(line, "hardcoded-library-path") {
-			t.Error(line)
-		}
+	succeed(t, dir, "mv", "recipe", "openmpi-site.spec")
+	if r := run(t, dir, "rpmlint", "openmpi-site.spec"); !strings.Contains(r.stdout, "1 specfiles checked; 0 errors") {
+		t.Error(r.tail())
 	}
 }

@@ -41,7 +41,7 @@ func concretize(t *testing.T, config string, requests ...string) (solutions []so
 	writeFile(t, filepath.Join(dir, "packages.yaml"), config)
 	writeFile(t, filepath.Join(dir, "requests"), strings.Join(requests, "\n"))
 	script := filepath.Join(testenv.Root(), "internal/acceptance/testdata/concretize.py")
-	for line := range strings.Lines(succeed(t, dir, "spack", "-C", dir, "python", script, "requests")) {
+	for line := range strings.Lines(succeed(t, dir, "env", "SPACK_SYSTEM_CONFIG_PATH="+dir, "spack", "python", script, "requests")) {
 		var s solution
 		must(t, json.Unmarshal([]byte(line), &s))
 		solutions = append(solutions, s)
@@ -209,8 +209,11 @@ func TestRealSpackEnvironments(t *testing.T) {
 		succeed(t, dir, binary(t), "generate", "--format=spack-env", "-o", "spack.yaml")
 		dirs = append(dirs, dir)
 	}
-	// The site's own external must give way to both.
-	site := "packages:\n  ucx: {buildable: false, externals: [{spec: 'ucx@1.17.0 +thread_multiple +verbs +rdmacm +rc +ud +dc +mlx5_dv +cma', prefix: /site}]}\n"
+	cases = append(cases, cases[0])
+	cases[3].externals = map[string]string{"rdma-core": ""}
+	dirs = append(dirs, strings.TrimSpace(succeed(t, "", binary(t), "generate", "openib", "--openmpi=4.1.8", "--defer", "--format=spack")))
+	// The site's own externals must give way.
+	site := "packages:\n  rdma-core: {externals: [{spec: rdma-core@50.0, prefix: /site}]}\n  ucx: {buildable: false, externals: [{spec: 'ucx@1.17.0 +thread_multiple +verbs +rdmacm +rc +ud +dc +mlx5_dv +cma', prefix: /site}]}\n"
 	for i, s := range concretize(t, site, dirs...) {
 		if s.Error != "" {
 			t.Errorf("environment %d: %s", i, s.Error)

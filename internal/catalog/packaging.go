@@ -10,12 +10,13 @@ import (
 
 // RPM is what a spec file needs beyond the package names of each library.
 type RPM struct {
-	Source   string       `toml:"source"` // the address of a tarball, with {series} and {version}
-	Targets  []RPMTarget  `toml:"target"`
-	Private  []string     `toml:"private"` // starts of the names of Open MPI's own libraries
-	Clashes  []string     `toml:"clashes"` // names of distributions' own packages
-	Taken    []string     `toml:"taken"`   // folders that belong to other packages
-	Features []RPMFeature `toml:"feature"`
+	Source     string        `toml:"source"`      // the address of a tarball, with {series} and {version}
+	ShortNames version.Range `toml:"short_names"` // releases whose tarball leaves out the patch level
+	Targets    []RPMTarget   `toml:"target"`
+	Private    []string      `toml:"private"` // starts of the names of Open MPI's own libraries
+	Clashes    []string      `toml:"clashes"` // names of distributions' own packages
+	Taken      []string      `toml:"taken"`   // folders that belong to other packages
+	Features   []RPMFeature  `toml:"feature"`
 }
 
 // RPMTarget is a distribution that a spec can be written for.
@@ -72,6 +73,7 @@ type SpackSyntax struct {
 	Name     string        `toml:"name"`
 	Releases version.Range `toml:"releases"`
 	Exactly  string        `toml:"exactly"` // what joins a list to its values
+	Direct   bool          `toml:"direct"`  // % can name any direct dependency
 	Lacks    []string      `toml:"lacks"`   // variants that the recipe does not have
 	Always   []string      `toml:"always"`  // those of them that it behaves as if it had set
 }
@@ -124,6 +126,7 @@ type SpackPackage struct {
 	Variants     []string            `toml:"variants"`      // what the openmpi recipe always asks of it
 	Built        []string            `toml:"built"`         // what a copy that Spack builds should have too
 	Capabilities map[string][]string `toml:"capabilities"`  // the variants that give each, the one that stands for it first
+	BuiltWith    string              `toml:"built_with"`    // a build tool: an external has none, so asking for it rules those out
 	VersionSkips int                 `toml:"version_skips"` // leading parts of the probed version that are not the package's
 	Caveat       string              `toml:"caveat"`        // said when Spack is to build it
 	Unchecked    string              `toml:"unchecked"`     // said of an external

@@ -19,7 +19,7 @@ import (
 type Package struct {
 	Name, Version, Release string
 	Distribution           string
-	Source                 string
+	Source, SourceVersion  string // the tarball, and the version as its name has it
 	Modules                string // the package of the module tool
 	ModuleDir              string
 	DistributionFlags      bool
@@ -42,11 +42,16 @@ type Part struct {
 func (k *Packager) Package(p *plan.Plan, r *recipe.Recipe, switches bool) (*Package, diag.List) {
 	k.chooseTarget()
 	release := p.Release.Version
+	sourceVersion := release.String()
+	if k.data.ShortNames.Contains(release) {
+		sourceVersion = release.Series().String() + release.Suffix
+	}
 	pkg := &Package{
 		Name: k.name(), Version: release.Number(), Release: cmp.Or(k.asked.Release.Value, "1"), Distribution: k.target.Name,
 		Source: cmp.Or(k.asked.Source.Value,
-			strings.NewReplacer("{series}", release.Series().String(), "{version}", release.String()).Replace(k.data.Source)),
-		Modules: k.target.Modules, ModuleDir: cmp.Or(k.asked.ModuleDir.Value, k.target.ModuleDir),
+			strings.NewReplacer("{series}", release.Series().String(), "{version}", sourceVersion).Replace(k.data.Source)),
+		SourceVersion: sourceVersion,
+		Modules:       k.target.Modules, ModuleDir: cmp.Or(k.asked.ModuleDir.Value, k.target.ModuleDir),
 		DistributionFlags:   k.asked.DistributionFlags.Value == "true",
 		ProvidesExcludeFrom: "^" + literal(r.Prefix) + "/",
 		RequiresExclude:     k.requiresExclude(p),

@@ -18,12 +18,13 @@ const unknownVersion = "unknown"
 // dependency is a package that the build uses, with what the spec asks of it.
 type dependency struct {
 	node
-	pkg      catalog.SpackPackage
-	features []*plan.Feature
-	used     bool // by openmpi itself; the profile may declare others too
-	built    bool // Spack must build it, even if the site has an external
-	external *node
-	prefix   string
+	pkg       catalog.SpackPackage
+	features  []*plan.Feature
+	used      bool   // by openmpi itself; the profile may declare others too
+	built     bool   // Spack must build it, even if the site has an external
+	builtWith string // says the same within a spec
+	external  *node
+	prefix    string
 }
 
 // dependencies lists the packages that the features bring, in the catalog's order, then the other declared externals.
@@ -133,7 +134,11 @@ func (t *Translator) constrainBuilt(p *plan.Plan, d *dependency) {
 			d.version = cmp.Or(d.version, versions(version.Intervals(allowed...)))
 		}
 		d.built = d.built || entry.Unasked || slices.Contains(t.in.Format.Supplies, f.Name)
-		if entry.Unasked && !t.externals {
+		switch {
+		case !entry.Unasked || t.externals:
+		case f.Library == nil && t.syntax.Direct && d.pkg.BuiltWith != "":
+			d.builtWith = " %" + d.pkg.BuiltWith
+		default:
 			t.note(f.Request.At, "--format spack-env makes sure of it",
 				"Spack's recipe has no variant for %s: its own %s has it, but an external without the headers would drop it quietly", f.Name, d.name)
 		}

@@ -40,8 +40,8 @@ func (t *Translator) Environment(p *plan.Plan) (*Environment, diag.List) {
 	env := &Environment{Spec: root.spec(t.syntax.Exactly) + tail, Deprecated: t.deprecated()}
 	env.Packages = []Package{{Name: root.name, Require: root.constraints(t.syntax.Exactly) + tail}}
 	for _, d := range t.dependencies(p) {
-		if d.used && (d.version != "" || d.variants != nil || d.pinsProvider()) {
-			env.Spec += " ^" + d.spec("=")
+		if d.used && (d.version != "" || d.variants != nil || d.built || d.pinsProvider()) {
+			env.Spec += " ^" + d.spec("=") + d.builtWith
 		}
 		env.Packages = append(env.Packages, d.settings()...)
 	}
