@@ -73,7 +73,6 @@ func merged[V any](base, top map[string]V) map[string]V {
 
 func (d decoder) rpm(n node, r *RPM) {
 	r.Packages = map[string][]Text{}
-	dependency := madeOf("-.+()/~^: <>=")
 	keys{
 		"distribution": func(n node) { r.Distribution = n.word(madeOf("")) },
 		"name":         func(n node) { r.Name = n.word(madeOf("-.+")) },
@@ -90,12 +89,12 @@ func (d decoder) rpm(n node, r *RPM) {
 		"packages": func(n node) {
 			for _, entry := range n.entries() {
 				if name, known := d.featureName(entry, Text{entry.key, entry.at}); known {
-					r.Packages[name] = entry.words(madeOf("-.+()"))
+					r.Packages[name] = entry.words(checkPackage)
 				}
 			}
 		},
-		"build_requires": func(n node) { r.BuildRequires = n.words(dependency) },
-		"requires":       func(n node) { r.Requires = n.words(dependency) },
+		"build_requires": func(n node) { r.BuildRequires = n.words(checkDependency) },
+		"requires":       func(n node) { r.Requires = n.words(checkDependency) },
 		"unpackaged":     func(n node) { r.Unpackaged = n.words(madeOf("-.+")) },
 	}.read("in [rpm]", n.entries())
 }
@@ -164,13 +163,40 @@ func madeOf(signs string) func(string) error {
 		if text == "" {
 			return errors.New("the value is empty")
 		}
+		if strings.Contains(text, "..") {
+			return fmt.Errorf("%q cannot have two dots in a row", text)
+		}
 		for i, r := range text {
-			if !strings.ContainsRune(nameCharacters+signs, r) || i == 0 && !strings.ContainsRune(nameCharacters+"/(", r) {
+			if !strings.ContainsRune(nameCharacters+signs, r) || i == 0 && !strings.ContainsRune(nameCharacters+"/", r) {
 				return fmt.Errorf("%q cannot have %q there", text, r)
 			}
 		}
 		return nil
 	}
+}
+
+// checkPackage accepts a name for rpm to resolve, such as ucx-devel, pkgconfig(ucx) or /usr/bin/ssh.
+func checkPackage(text string) error {
+	name, inner, hasInner := strings.Cut(text, "(")
+	inner, closed := strings.CutSuffix(inner, ")")
+	switch {
+	case !hasInner:
+		return madeOf("-.+/")(name)
+	case !closed:
+		return fmt.Errorf("%q does not end with )", text)
+	}
+	return cmp.Or(madeOf("-.+")(name), madeOf("-.+:")(inner))
+}
+
+// checkDependency accepts a package, alone or with a comparison.
+func checkDependency(text string) error {
+	switch words := strings.Split(text, " "); {
+	case len(words) == 1:
+		return checkPackage(text)
+	case len(words) == 3 && slices.Contains([]string{"<", "<=", "=", ">=", ">"}, words[1]):
+		return cmp.Or(checkPackage(words[0]), madeOf("-.+~:")(words[2]))
+	}
+	return fmt.Errorf(`%q is not one dependency such as "name" or "name >= 1.2"`, text)
 }
 
 // word returns a string, or a number as it is written, that passes a check.

@@ -1,7 +1,9 @@
 package templates
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"text/template"
 
 	"ompiconf/internal/catalog"
@@ -94,6 +96,9 @@ func Custom(path string) (Format, diag.List) {
 	text, err := textfile.Read(path, MaxTemplateSize)
 	if err != nil {
 		return Format{}, diag.List{diag.Unreadable(diag.Position{}, "template", path, err)}
+	}
+	if strings.TrimSpace(text) == "" {
+		return Format{}, badTemplate(fmt.Errorf("template %s is empty", path))
 	}
 	t, err := parse(path, text)
 	if err != nil {

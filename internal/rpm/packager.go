@@ -130,7 +130,7 @@ func (k *Packager) packages(f *plan.Feature) []string {
 	if named, ok := k.asked.Packages[f.Name]; ok {
 		return values(named)
 	}
-	prefix := f.Request.Prefix
+	prefix := cmp.Or(f.Request.Prefix, k.in.Settings.Features[f.Build.Beside].Prefix)
 	if f.Library != nil && k.library(f).Compiler == "" {
 		prefix = f.Library.Prefix
 	}

@@ -45,6 +45,11 @@ func (t *Translator) Environment(p *plan.Plan) (*Environment, diag.List) {
 		}
 		env.Packages = append(env.Packages, d.settings()...)
 	}
+	for _, name := range t.asked.Build {
+		if p.Feature(name.Value).Internal() {
+			t.refuse(name.At, fmt.Sprintf(`set %s = "external" in [features]`, name.Value), "Spack is to build %s, but Open MPI would use its bundled copy", name.Value)
+		}
+	}
 	if prefix := t.in.Settings.Prefix; prefix.Value != "" {
 		t.note(prefix.At, fmt.Sprintf("set install_tree in Spack's config.yaml, or link it there: spack view symlink %s openmpi", prefix.Value),
 			"Spack chooses the prefix itself")
