@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -131,6 +132,7 @@ func (r *request) collect(ctx context.Context, c *cli.Context, sink nodes.Sink) 
 	case c.IsSet("clush"):
 		err = collection.Clush(ctx, c.String("clush"))
 	default:
+		debug.SetGCPercent(400) // one node makes a few megabytes of garbage, which are not worth collecting
 		if s := nodes.Take(ctx, r.Catalog, request); ctx.Err() == nil {
 			sink(s)
 		}

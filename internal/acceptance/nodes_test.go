@@ -102,7 +102,7 @@ func TestRealCluster(t *testing.T) {
 
 	t.Run("srun finds the odd node", func(t *testing.T) {
 		want := []string{`^== n\[1-2,4\] \(3\): OK, ucx on InfiniBand`, `^== n3 \(1\): FAILED`, `the soft limit is 64 KiB`, `^failed: 3 of 4 nodes ok; n3 failed$`}
-		expectOutput(t, check(t, nodes+"--srun --save saved -- -N4"), 1, want...)
+		expectOutput(t, check(t, nodes+"--srun --save saved -- -N4 -n8"), 1, want...)
 		expectOutput(t, check(t, nodes+"--from saved"), 1, want...)
 		tidy(t)
 	})

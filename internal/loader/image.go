@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 // Image is an open ELF file. It goes by the program headers, which stripping never removes.
@@ -15,6 +16,7 @@ import (
 type Image struct {
 	path    string
 	file    *os.File
+	pages   *pages
 	elf     *elf.File
 	entries []dynamicEntry
 	err     error
@@ -33,12 +35,12 @@ func Open(path string) (*Image, error) {
 	} else if !info.Mode().IsRegular() { // opening a FIFO would block
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is not a regular file")}
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // the flag spares package os four calls
 	if err != nil {
 		return nil, err
 	}
-	image := &Image{path: path, file: file}
-	if image.parse(file, uint64(info.Size())); image.err != nil {
+	image := &Image{path: path, file: file, pages: pagesOf(file)}
+	if image.parse(image.pages, uint64(info.Size())); image.err != nil {
 		return nil, image.Close()
 	}
 	return image, nil
@@ -46,7 +48,9 @@ func Open(path string) (*Image, error) {
 
 // Close ends the reading, and says whether all of it succeeded.
 func (m *Image) Close() error {
-	m.file.Close()
+	if m.file.Close() == nil { // only once
+		sparePages.Put(m.pages)
+	}
 	if m.err != nil {
 		return &fs.PathError{Op: "read", Path: m.path, Err: m.err}
 	}

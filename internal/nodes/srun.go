@@ -25,6 +25,9 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 	if err := c.start(); err != nil {
 		return err
 	}
+	if lastValue(options, "-o", "--output") != "" || lastValue(options, "-e", "--error") != "" {
+		return errors.New("srun's --output and --error would take the snapshots away; --save keeps them")
+	}
 	named, err := namedNodes(options)
 	if err != nil {
 		return err
@@ -78,8 +81,7 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 }
 
 func (c *Collection) onlyWaiting() []string {
-	count := strconv.Itoa(len(c.pending))
-	return []string{"--nodelist=" + Fold(c.waiting()), "--nodes=" + count, "--ntasks=" + count}
+	return []string{"--nodelist=" + Fold(c.waiting()), "--nodes=" + strconv.Itoa(len(c.pending)), "--ntasks=" + strconv.Itoa(len(c.pending))}
 }
 
 // lastValue finds an option as getopt_long does: -wX, -w X, --nodelist=X or --nodelist X.
@@ -160,14 +162,14 @@ func newSrunStep(c *Collection, attempt int) *srunStep {
 
 func (s *srunStep) run(ctx context.Context, options []string) error {
 	name := "ompiconf-" + s.id
-	var defaults []string
-	if os.Getenv("SLURM_JOB_ID") == "" {
-		// The time limit ends the job even if this process is killed, and lets it be backfilled.
-		defaults = append(defaults, fmt.Sprintf("--time=%d", int(5+2*s.Request.Timeout.Minutes())))
-	} else if count := os.Getenv("SLURM_JOB_NUM_NODES"); count != "" && lastValue(options, "-N", "--nodes") == "" {
-		defaults = append(defaults, "--overlap", "--nodes="+count, "--ntasks="+count)
-	} else {
-		defaults = append(defaults, "--overlap")
+	// The time limit ends the job even if this process is killed, and lets it be backfilled.
+	defaults := []string{fmt.Sprintf("--time=%d", int(5+2*s.Request.Timeout.Minutes()))}
+	count := lastValue(options, "-N", "--nodes")
+	if os.Getenv("SLURM_JOB_ID") != "" {
+		defaults, count = []string{"--overlap"}, cmp.Or(count, os.Getenv("SLURM_JOB_NUM_NODES"))
+	}
+	if _, err := strconv.Atoi(count); err == nil { // whatever count of tasks the user or the allocation gives
+		options = append(options, "--nodes="+count, "--ntasks="+count)
 	}
 	command := slices.Concat([]string{"srun", fmt.Sprintf("--immediate=%d", int(queueWait.Seconds()))}, defaults, options, []string{
 		"--job-name=" + name, "--ntasks-per-node=1", "--mpi=none", "--verbose", "--label", "--input=none",
