@@ -18,9 +18,10 @@ type Inventory struct {
 
 // SharedLibrary is one run-time library.
 type SharedLibrary struct {
-	Name    string `json:"name"`
-	Dir     string `json:"dir,omitempty"`     // none if the loader finds it by itself
-	Missing string `json:"missing,omitempty"` // a library that it needs and cannot find
+	Name    string   `json:"name"`
+	Dir     string   `json:"dir,omitempty"`     // none if the loader finds it by itself
+	Has     []string `json:"has,omitempty"`     // its capabilities
+	Missing string   `json:"missing,omitempty"` // a library that it needs and cannot find
 }
 
 // TakeInventory lists this host's libraries. search is the prefixes and library folders that a profile names.
@@ -49,6 +50,9 @@ func TakeInventory(c *catalog.Catalog, search []string) *Inventory {
 			if dependency.Object == nil && library.Missing == "" {
 				library.Missing = dependency.Name
 			}
+		}
+		if i := slices.IndexFunc(c.Libraries, func(spec catalog.Library) bool { return spec.Libs != nil && isSharedLibrary(name, spec.Libs[0]) }); i >= 0 {
+			library.Has, _ = ReadCapabilities(&c.Libraries[i], &Library{File: resolve(object.Path), LibDir: filepath.Dir(object.Path)}) // it has just been read
 		}
 		inventory.Libraries = append(inventory.Libraries, library)
 	}
@@ -82,9 +86,9 @@ func (v *Inventory) Covers(spec *catalog.Library, built *Library) bool {
 		})
 }
 
-// Lacks returns what the node lacks to load a library of the build host, or "". Another copy is no
-// substitute for one that the build has a run path to.
-func (v *Inventory) Lacks(spec *catalog.Library, built *Library) string {
+// Lacks returns what the node lacks to load a library of the build host with these capabilities, or "".
+// Another copy is no substitute for one that the build has a run path to.
+func (v *Inventory) Lacks(spec *catalog.Library, built *Library, capabilities []string) string {
 	lacks := built.Soname
 	if lacks == "" {
 		lacks = "lib" + spec.Libs[0] + ".so"
@@ -98,10 +102,15 @@ func (v *Inventory) Lacks(spec *catalog.Library, built *Library) string {
 		}
 		// Without a run path, a folder counts only if it is on the node's LD_LIBRARY_PATH.
 		if built.RunPath && library.Dir == built.LibDir || !built.RunPath && (library.Dir == "" || slices.Contains(v.LibraryPath, library.Dir)) {
-			if library.Missing == "" {
+			i := slices.IndexFunc(capabilities, func(name string) bool { return !slices.Contains(library.Has, name) })
+			switch {
+			case library.Missing != "":
+				lacks = library.Missing + ", which " + library.Name + " loads"
+			case i >= 0:
+				lacks = "the " + capabilities[i] + " support of " + library.Name
+			default:
 				return ""
 			}
-			lacks = library.Missing + ", which " + library.Name + " loads"
 		}
 	}
 	return lacks

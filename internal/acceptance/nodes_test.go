@@ -72,6 +72,19 @@ func TestRealContainerLimits(t *testing.T) {
 	expectOutput(t, withShm("ro"), 0, `/dev/shm is not writable`)
 }
 
+// Distributions put UCX's InfiniBand support in a package of its own. Without it UCX runs, over TCP.
+func TestRealNodeWithoutUCXModule(t *testing.T) {
+	old := testenv.Tool(t, "conda/ompi3.1")
+	testenv.Need(t, "/usr/lib/*/ucx/libuct_ib.so*", "ompi_info")
+	root := t.TempDir()
+	must(t, testenv.Node(root, "mlx4"))
+	nodes := []string{"env", "OMPICONF_ROOT=" + root, "OMPI_MCA_pml=ucx", binary(t), "nodes", "infiniband", "--prefix"}
+	expectOutput(t, run(t, root, append(nodes, "/usr")...), 0, `ucx on InfiniBand`)
+	without := newHost(t, "rm /usr/lib/*/ucx/libuct_ib.so*")
+	expectOutput(t, run(t, root, without.command(append(nodes, "/usr")...)...), 1, `the node's ucx lacks verbs`)
+	expectOutput(t, run(t, root, append(nodes, old)...), 1, `Open MPI 3\.1`, `the installation has no ucx`)
+}
+
 func TestRealCluster(t *testing.T) {
 	c := startCluster(t, func(c *cluster) {
 		// The odd node's daemon has a small limit, which its jobs inherit. The others' limits are synthetic.

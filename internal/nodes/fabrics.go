@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -110,6 +111,12 @@ func (h *hearing) tryPort(p *port, ports []*port) (faults diag.List) {
 			continue
 		}
 		tried = true
+		if d, lacking := h.lacks(t, p); lacking {
+			if t.expected() && !slices.ContainsFunc(faults, func(other diag.Diagnostic) bool { return other.Feature == d.Feature }) {
+				faults = append(faults, d)
+			}
+			continue
+		}
 		works := true
 		for _, n := range t.needs {
 			d, failed := h.try(n, t, p)
@@ -146,6 +153,29 @@ func (h *hearing) tryPort(p *port, ports []*port) (faults diag.List) {
 		return append(faults, switchedOff[0])
 	}
 	return faults
+}
+
+// lacks says what the node's installation is short of to run a transport on a port.
+func (h *hearing) lacks(t *transport, p *port) (d diag.Diagnostic, lacking bool) {
+	if !h.isFor(h.Install) {
+		return d, false
+	}
+	carrier := h.Install.Carriers[t.Feature]
+	if carrier.Absent {
+		return about(t.feature, diag.Errorf(diag.FeatureAbsent, diag.Position{}, "the installation has no %s for the %s", t.Feature, p).
+			WithHelp("`ompiconf verify` compares the installation with the profile")), true
+	}
+	for _, use := range p.fabric.Carriers {
+		for _, name := range use.Needs {
+			if use.Feature == t.Feature && (t.Provider == "" || t.Provider == name) && slices.Contains(carrier.Lacks, name) {
+				library := h.catalog.Library(t.feature.Build.Library)
+				help := library.Capability(name).Packages.Install(h.System.Distribution())
+				return about(t.feature, diag.Errorf(diag.CapabilityMissing, diag.Position{}, "the node's %s lacks %s, so it cannot use the %s", library.Name, name, p).
+					WithHelp(cmp.Or(help, fmt.Sprintf("install a %s with %s support", library.Name, name)))), true
+			}
+		}
+	}
+	return d, false
 }
 
 // deselects returns the parameter that keeps a transport off a port, or "".

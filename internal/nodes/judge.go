@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -150,7 +151,8 @@ func (j *Judge) forRelease(install *Install) *Judge {
 		if problems.Has(diag.Error) {
 			release = j.plan.Release
 		}
-		judge := NewJudge(plan.Input{Catalog: j.catalog, Release: release, Settings: j.profile.For(release)}, j.profile)
+		settings := j.profile.For(release)
+		judge := NewJudge(plan.Input{Catalog: j.catalog.Covering(release, maps.Keys(settings.Features)), Release: release, Settings: settings}, j.profile)
 		judge.problems = problems
 		other, _ = j.others.LoadOrStore(number, judge)
 	}

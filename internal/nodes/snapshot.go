@@ -32,13 +32,14 @@ type Snapshot struct {
 
 // Install is what a node has at the build's prefix.
 type Install struct {
-	Prefix     string            `json:"prefix"`
-	Found      bool              `json:"found,omitempty"`
-	Unreadable string            `json:"unreadable,omitempty"`
-	Version    version.Version   `json:"version,omitzero"`
-	Libraries  verify.Libraries  `json:"libraries,omitzero"`
-	File       string            `json:"settings_file,omitempty"`
-	Settings   map[string]string `json:"settings,omitempty"` // of that file, those that the catalog asks about
+	Prefix     string                    `json:"prefix"`
+	Found      bool                      `json:"found,omitempty"`
+	Unreadable string                    `json:"unreadable,omitempty"`
+	Version    version.Version           `json:"version,omitzero"`
+	Libraries  verify.Libraries          `json:"libraries,omitzero"`
+	Carriers   map[string]verify.Carrier `json:"carriers,omitempty"` // by feature, for the fabrics that the node has
+	File       string                    `json:"settings_file,omitempty"`
+	Settings   map[string]string         `json:"settings,omitempty"` // of that file, those that the catalog asks about
 }
 
 // Request is the little that a node must be told of the profile.
@@ -46,6 +47,7 @@ type Request struct {
 	Location  verify.Location
 	Inventory bool     // list the shared libraries, which only planning needs
 	Search    []string // the prefixes and library folders that the profile names
+	Features  []string // those that the profile may switch on
 	Timeout   time.Duration
 	SrunMPI   string // the default that the user's environment gives srun
 }
@@ -54,6 +56,9 @@ type Request struct {
 func RequestFor(settings profiles.Settings, timeout time.Duration) Request {
 	request := Request{Location: verify.LocationOf(settings), Timeout: timeout, SrunMPI: os.Getenv("SLURM_MPI_TYPE")}
 	for _, name := range slices.Sorted(maps.Keys(settings.Features)) {
+		if settings.Features[name].Want != profiles.Off {
+			request.Features = append(request.Features, name)
+		}
 		if dir := cmp.Or(settings.Features[name].Libdir, settings.Features[name].Prefix); dir != "" {
 			request.Search = append(request.Search, dir)
 		}
@@ -73,15 +78,15 @@ func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
 	host = cmp.Or(os.Getenv("SLURMD_NODENAME"), host)
 	done := make(chan *Snapshot, 1)
 	go func() {
-		install := make(chan *Install, 1)
-		go func() { install <- readInstall(ctx, c, request.Location) }()
 		s := &Snapshot{Facts: *detect.Machine(c)}
+		install, carriers := make(chan *Install, 1), carriersOf(c, s.InUse(c), request.Features)
+		go func() { install <- readInstall(ctx, c, request.Location, carriers) }()
 		s.Host, s.Node = host, s.ProbeNode(ctx, c)
 		if slurm := s.Node.Slurm; slurm != nil {
 			slurm.Default = cmp.Or(request.SrunMPI, slurm.Default)
 		}
 		if request.Inventory {
-			s.Inventory = detect.TakeInventory(c, request.Search)
+			s.Inventory = detect.TakeInventory(c.Whole(), request.Search)
 		}
 		s.Install = <-install
 		done <- s
@@ -94,7 +99,20 @@ func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
 	}
 }
 
-func readInstall(ctx context.Context, c *catalog.Catalog, at verify.Location) *Install {
+// carriersOf lists those of the features that can use the hardware, each with what its library may need for that.
+func carriersOf(c *catalog.Catalog, inUse []detect.Sign, features []string) map[string][]string {
+	carriers := map[string][]string{}
+	for _, sign := range inUse {
+		for _, use := range c.HardwareNamed(sign.Name).Carriers {
+			if slices.Contains(features, use.Feature) {
+				carriers[use.Feature] = append(carriers[use.Feature], use.Needs...)
+			}
+		}
+	}
+	return carriers
+}
+
+func readInstall(ctx context.Context, c *catalog.Catalog, at verify.Location, carriers map[string][]string) *Install {
 	install := &Install{Prefix: at.Prefix}
 	in, err := verify.Open(ctx, c, at)
 	if err != nil {
@@ -104,6 +122,10 @@ func readInstall(ctx context.Context, c *catalog.Catalog, at verify.Location) *I
 		return install
 	}
 	install.Found, install.Version, install.Libraries = true, in.Version, in.Libraries()
+	install.Carriers = map[string]verify.Carrier{}
+	for feature, capabilities := range carriers {
+		install.Carriers[feature] = in.Carrier(feature, capabilities)
+	}
 	install.File, install.Settings = in.Settings()
 	asked := c.Runtime().Parameters()
 	maps.DeleteFunc(install.Settings, func(name, _ string) bool { return !slices.Contains(asked, name) })

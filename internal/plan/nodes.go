@@ -135,7 +135,7 @@ func (p *planner) checkNodesHave(f *Feature, spec *catalog.Library) {
 			if kind.Inventory == nil || idle != spared || !kind.Inventory.Covers(spec, f.Library) {
 				return ""
 			}
-			return kind.Inventory.Lacks(spec, f.Library)
+			return kind.Inventory.Lacks(spec, f.Library, p.neededOn(kind, f))
 		}
 	}
 	p.Nodes.byReason(func(kind *NodeKind) string {
@@ -162,6 +162,20 @@ func (p *planner) checkNodesHave(f *Feature, spec *catalog.Library) {
 	if dso := p.Feature(p.Catalog.Runtime().AllPlugins); spared && !dso.Enabled && plugin.Args != nil {
 		p.applied = append(p.applied, &catalog.Rule{Args: plugin.Args})
 	}
+}
+
+// neededOn lists the capabilities that a feature was asked to have, and that these nodes' fabrics call for.
+func (p *planner) neededOn(kind *NodeKind, f *Feature) (needs []string) {
+	for _, name := range kind.InUse {
+		for _, use := range p.Catalog.HardwareNamed(name).Carriers {
+			for _, need := range use.Needs {
+				if use.Feature == f.Name && slices.Contains(f.Request.Needs, need) {
+					needs = append(needs, need)
+				}
+			}
+		}
+	}
+	return needs
 }
 
 // pluginFor returns the way to keep a feature's library out of programs that do not use it, or nil.

@@ -1,0 +1,46 @@
+package verify
+
+import (
+	"path/filepath"
+	"slices"
+
+	"ompiconf/detect"
+)
+
+// Carrier is what an installation can do with one network feature on this host. Like Libraries it holds no verdict.
+type Carrier struct {
+	Absent bool `json:"absent,omitempty"` // its components were not built
+	// Lacks lists capabilities that this host's copy of its library does not have. They are often separate packages.
+	Lacks []string `json:"lacks,omitempty"`
+}
+
+// Carrier reads a feature. What cannot be seen is left out; Libraries reports a library that does not load.
+func (in *Installation) Carrier(feature string, capabilities []string) (carrier Carrier) {
+	builds := in.catalog.Feature(feature).BuildsFor(in.release())
+	if builds == nil {
+		return Carrier{Absent: true}
+	}
+	components := componentsOf(builds[0].Proof)
+	if len(components) > 0 && in.components.has(components[0]).answer == absent {
+		return Carrier{Absent: true}
+	}
+	if len(capabilities) == 0 {
+		return carrier
+	}
+	path, err := in.locate(builds[0])
+	if err != nil {
+		return carrier
+	}
+	spec := *in.catalog.Library(builds[0].Library)
+	spec.Capabilities = nil // to look for no others
+	for _, name := range capabilities {
+		if capability := in.catalog.Library(builds[0].Library).Capability(name); capability != nil {
+			spec.Capabilities = append(spec.Capabilities, *capability)
+		}
+	}
+	real, _ := filepath.EvalSymlinks(path)
+	if able, err := detect.ReadCapabilities(&spec, &detect.Library{LibDir: filepath.Dir(path), File: real}); err == nil {
+		carrier.Lacks = slices.DeleteFunc(slices.Clone(capabilities), func(name string) bool { return slices.Contains(able, name) })
+	}
+	return carrier
+}
