@@ -29,7 +29,7 @@ func (p *planner) checkDeferred() {
 			undecided, at = append(undecided, f.Name), cmp.Or(at, f.Request.At)
 		}
 	}
-	if undecided != nil && p.Format.Deferred {
+	if undecided != nil && p.Format.Deferred && p.Nodes == nil {
 		p.report(diag.Errorf(diag.CouldNotLook, at, `"auto" cannot be decided, since --defer does not read the host`).
 			WithNotes("it is used for " + strings.Join(undecided, ", ")).
 			WithHelp(`name a profile such as tcp or infiniband, or make each "required" or "off"`))
