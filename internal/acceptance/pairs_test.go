@@ -157,7 +157,7 @@ var pairs = []pair{
 			chmod +x @DIR@/pbs/bin/pbs-config`,
 		env:      []string{"LSF_LIBDIR=@DIR@/lsf/linux3.10/lib", "PKG_CONFIG_PATH=@UCX@/lib/pkgconfig"},
 		features: lean + "zlib = false\nhwloc = 'external'\nlibevent = 'external'\nhcoll.prefix = 'hcoll'\nxpmem.prefix = 'xpmem'\ngpfs.prefix = 'gpfs'\ntm.prefix = 'pbs'\n" + required("lsf ucx"),
-		contains: map[string]string{"coll_hcoll_LDFLAGS": "@DIR@/hcoll/lib/", "pml_ucx_CPPFLAGS": "ucx/include"},
+		contains: map[string]string{"coll_hcoll_LDFLAGS": "@DIR@/hcoll/lib/", "pml_ucx_CPPFLAGS": "/conda/"},
 	},
 
 	// What 5.0.7 cannot.
