@@ -191,7 +191,7 @@ func (d decoder) feature(n node, known *catalog.Feature) Feature {
 	want := func(n node) {
 		word := fmt.Sprint(n.raw())
 		if !f.setWant(word, known) {
-			choices := wantWords(known)
+			choices := WantWords(known)
 			help := diag.Suggest(word, choices, "use one of "+strings.Join(choices, ", "))
 			if strings.HasPrefix(word, "/") {
 				help = fmt.Sprintf("write %s = { prefix = %q }", known.Name, word)

@@ -20,7 +20,8 @@ func lookUp(c *catalog.Catalog, name string, at diag.Position) (*catalog.Feature
 	return nil, &problem
 }
 
-func wantWords(known *catalog.Feature) []string {
+// WantWords lists what a profile may set a feature to.
+func WantWords(known *catalog.Feature) []string {
 	if known.Bundled() {
 		return []string{string(Internal), string(External), string(Required), string(Optional), string(Off)}
 	}
@@ -36,7 +37,7 @@ func (f *Feature) setWant(word string, known *catalog.Feature) bool {
 		word = string(Off)
 	}
 	switch {
-	case !slices.Contains(wantWords(known), word):
+	case !slices.Contains(WantWords(known), word):
 		return false
 	case word == string(Internal) || word == string(External):
 		f.Want, f.Source = Required, Source(word)

@@ -9,6 +9,7 @@ import (
 
 	"ompiconf/internal/catalog"
 	"ompiconf/internal/diag"
+	"ompiconf/profiles"
 )
 
 // checkPrintable refuses line breaks and their kin. A profile cannot hold them, but the environment can.
@@ -18,7 +19,7 @@ func checkPrintable(d Data) (problems diag.List) {
 		words = append(words, variable.Name+"="+variable.Value)
 	}
 	for _, word := range words {
-		if strings.ContainsFunc(word, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
+		if profiles.CheckLine(word) != nil {
 			problems = append(problems, diag.Errorf(diag.FormatCannot, diag.Position{}, "%s has a line break or another control character", catalog.Arg(word).Name()))
 		}
 	}

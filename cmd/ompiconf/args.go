@@ -64,6 +64,9 @@ func optionsFirst(app *cli.App, args []string) ([]string, error) {
 			}
 		}
 	}
+	if slices.Contains(seen, "help") { // the library would take an argument for a help topic
+		return []string{args[0], name, "--help"}, nil
+	}
 	return slices.Concat(args[:2], options, []string{"--"}, arguments), nil
 }
 

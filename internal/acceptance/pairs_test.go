@@ -137,7 +137,7 @@ var pairs = []pair{
 		name: "conda-prefixes-and-two-libcuda", release: "5.0.7", on: "ucx ucc cuda oshmem dso cma slurm hwloc libevent",
 		host:     "mkdir @DIR@/ucx; ln -s @UCX@/include @UCX@/lib @DIR@/ucx; ln -s lib @DIR@/ucx/lib64",
 		features: lean + "zlib = false\nucx.prefix = 'ucx'\ncuda.prefix = '@CUDA@'\nhwloc = 'external'\nlibevent = 'external'\n" + required("ucc oshmem dso"),
-		contains: map[string]string{"pml_ucx_CPPFLAGS": "ucx/include", "accelerator_cuda_LDFLAGS": "lib/stubs"},
+		contains: map[string]string{"pml_ucx_CPPFLAGS": "/conda/", "accelerator_cuda_LDFLAGS": "lib/stubs"},
 	},
 	{
 		name: "wrong-pkgconfig-and-no-launcher", release: "5.0.7", on: "ucx ofi rocm static cma zlib hwloc libevent libltdl",

@@ -9,8 +9,6 @@ import (
 
 	"ompiconf/detect"
 	"ompiconf/internal/catalog"
-	"ompiconf/internal/diag"
-	"ompiconf/profiles"
 )
 
 // spell writes the decisions as arguments of configure. Later arguments replace earlier ones or, in a list, add to them.
@@ -49,11 +47,6 @@ func (p *planner) spell() {
 			libdir = given
 		}
 		line.add("LDFLAGS=-Wl,-rpath," + strings.Join(append([]string{libdir}, dirs...), ":"))
-	}
-	for _, arg := range line.args { // from the environment or a snapshot; a profile's text was checked as it was read
-		if err := profiles.CheckLine(string(arg)); err != nil {
-			p.report(diag.Errorf(diag.InvalidValue, diag.Position{}, "%s: %v", arg.Name(), err))
-		}
 	}
 	p.Args, p.Env = line.split()
 }
