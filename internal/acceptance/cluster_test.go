@@ -84,6 +84,12 @@ func (c *cluster) leftovers(t *testing.T) string {
 	return c.shell(t, `for node in /run/hosts/*; do ls -d /proc/$(cat $node)/root/tmp/ompiconf-* 2>/dev/null || true; done`)
 }
 
+// runsCopy reports whether a node is running a copy of ompiconf.
+func (c *cluster) runsCopy(t *testing.T) bool {
+	t.Helper()
+	return strings.Contains(c.shell(t, "readlink /proc/[0-9]*/exe || true"), "/tmp/ompiconf-copy")
+}
+
 func waitFor(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(90 * time.Second); !done(); time.Sleep(100 * time.Millisecond) {

@@ -144,7 +144,7 @@ func TestRealCluster(t *testing.T) {
 			cmd := exec.Command(command[0], command[1:]...)
 			must(t, cmd.Start())
 			waitFor(t, "a job that is "+state, func() bool {
-				return c.shell(t, "squeue -h -o %T") == state && (state == "PENDING" || c.shell(t, "grep -ls '^/tmp/ompiconf-copy' /proc/[0-9]*/cmdline || true") != "" && c.leftovers(t) == "")
+				return c.shell(t, "squeue -h -o %T") == state && (state == "PENDING" || c.runsCopy(t) && c.leftovers(t) == "")
 			})
 			c.shell(t, "kill -INT $(cat pid)")
 			if cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
@@ -152,6 +152,18 @@ func TestRealCluster(t *testing.T) {
 			}
 			tidy(t)
 		}
+	})
+	t.Run("an interrupt of clush leaves no copy", func(t *testing.T) {
+		hang(t, "n2")
+		command := c.command("sh", "-c", "echo $$ >pid; exec env "+nodes+"--clush 'n[1-2]'")
+		cmd := exec.Command(command[0], command[1:]...)
+		must(t, cmd.Start())
+		waitFor(t, "a copy to run", func() bool { return c.runsCopy(t) })
+		c.shell(t, "kill -TERM $(cat pid)")
+		if cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+			t.Error(cmd.ProcessState)
+		}
+		tidy(t)
 	})
 	t.Run("clush", func(t *testing.T) {
 		expectOutput(t, check(t, nodes+"--clush 'n[1-2,4]'"), 0, `^ok: 3 of 3 nodes ok$`)

@@ -47,7 +47,6 @@ type Request struct {
 	Location  verify.Location
 	Inventory bool     // list the shared libraries, which only planning needs
 	Search    []string // the prefixes and library folders that the profile names
-	Features  []string // those that the profile may switch on
 	Timeout   time.Duration
 	SrunMPI   string // the default that the user's environment gives srun
 }
@@ -56,9 +55,6 @@ type Request struct {
 func RequestFor(settings profiles.Settings, timeout time.Duration) Request {
 	request := Request{Location: verify.LocationOf(settings), Timeout: timeout, SrunMPI: os.Getenv("SLURM_MPI_TYPE")}
 	for _, name := range slices.Sorted(maps.Keys(settings.Features)) {
-		if settings.Features[name].Want != profiles.Off {
-			request.Features = append(request.Features, name)
-		}
 		if dir := cmp.Or(settings.Features[name].Libdir, settings.Features[name].Prefix); dir != "" {
 			request.Search = append(request.Search, dir)
 		}
@@ -79,7 +75,7 @@ func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
 	done := make(chan *Snapshot, 1)
 	go func() {
 		s := &Snapshot{Facts: *detect.Machine(c)}
-		install, carriers := make(chan *Install, 1), carriersOf(c, s.InUse(c), request.Features)
+		install, carriers := make(chan *Install, 1), carriersOf(c, s.InUse(c))
 		go func() { install <- readInstall(ctx, c, request.Location, carriers) }()
 		s.Host, s.Node = host, s.ProbeNode(ctx, c)
 		if slurm := s.Node.Slurm; slurm != nil {
@@ -99,13 +95,18 @@ func Take(ctx context.Context, c *catalog.Catalog, request Request) *Snapshot {
 	}
 }
 
-// carriersOf lists those of the features that can use the hardware, each with what its library may need for that.
-func carriersOf(c *catalog.Catalog, inUse []detect.Sign, features []string) map[string][]string {
+// carriersOf lists the features that can use the hardware, each with what its library may need for that.
+func carriersOf(c *catalog.Catalog, inUse []detect.Sign) map[string][]string {
 	carriers := map[string][]string{}
 	for _, sign := range inUse {
+		for _, t := range c.Runtime().Transports {
+			if _, listed := carriers[t.Feature]; !listed && slices.Contains(t.Fabrics, sign.Name) {
+				carriers[t.Feature] = nil
+			}
+		}
 		for _, use := range c.HardwareNamed(sign.Name).Carriers {
-			if slices.Contains(features, use.Feature) {
-				carriers[use.Feature] = append(carriers[use.Feature], use.Needs...)
+			for _, need := range use.Needs {
+				carriers[use.Feature] = appendNew(carriers[use.Feature], need)
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Collection) Srun(ctx context.Context, options []string) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !step.allocated && attempt == 1 {
+		if attempt == 1 && (!step.allocated || len(c.pending)+len(c.done) == 0) {
 			return cmp.Or(err, errors.New("srun named no nodes"))
 		}
 		for _, host := range slices.Sorted(maps.Keys(step.blamed)) {

@@ -9,7 +9,7 @@ import (
 
 // Carrier is what an installation can do with one network feature on this host. Like Libraries it holds no verdict.
 type Carrier struct {
-	Absent bool `json:"absent,omitempty"` // its components were not built
+	Absent bool `json:"absent,omitempty"` // it was not built
 	// Lacks lists capabilities that this host's copy of its library does not have. They are often separate packages.
 	Lacks []string `json:"lacks,omitempty"`
 }
@@ -17,11 +17,7 @@ type Carrier struct {
 // Carrier reads a feature. What cannot be seen is left out; Libraries reports a library that does not load.
 func (in *Installation) Carrier(feature string, capabilities []string) (carrier Carrier) {
 	builds := in.catalog.Feature(feature).BuildsFor(in.release())
-	if builds == nil {
-		return Carrier{Absent: true}
-	}
-	components := componentsOf(builds[0].Proof)
-	if len(components) > 0 && in.components.has(components[0]).answer == absent {
+	if builds == nil || newSurvey(in, in.catalog, in.release()).state(builds).answer == absent {
 		return Carrier{Absent: true}
 	}
 	if len(capabilities) == 0 {
