@@ -148,6 +148,7 @@ func (in *Installation) readPlugins(v *inventory, host catalog.Part, libDir stri
 			v.unsure = err.Error()
 			in.damage(&file{path: dir, part: host}, err)
 		}
+		go in.readAhead(dir, names)
 		for _, name := range names {
 			stem, isShared := strings.CutSuffix(name, ".so")
 			if component := componentOf(stem); isShared && component != "" {
@@ -162,6 +163,19 @@ func (in *Installation) readPlugins(v *inventory, host catalog.Part, libDir stri
 		}
 	}
 	return plugins
+}
+
+// readAhead fills the loader's memory on another core, with the plug-ins of a folder and all that they load.
+func (in *Installation) readAhead(dir string, names []string) {
+	var loaded []*loader.Dependency
+	for _, name := range slices.Backward(names) {
+		if !strings.HasSuffix(name, ".so") {
+			continue
+		}
+		if object, err := in.loader.Read(filepath.Join(dir, name)); err == nil {
+			loaded = append(loaded, in.loader.Closure(object, loaded...)...)
+		}
+	}
 }
 
 // addBundled adds the components of the bundled packages. A package that merely shares
