@@ -132,6 +132,7 @@ func versionMarker(index int) string { return fmt.Sprintf("ompiconf-version-%d="
 // architecture: versions are spelt into strings by the compiler.
 func testProgram(batch []*job, options testOptions) []byte {
 	var out, uses bytes.Buffer
+	out.WriteString("#ifdef __cplusplus\n#error this compiler takes C for C++\n#endif\n")
 	out.WriteString("#include <stdio.h>\n#include <sys/types.h>\n#include <stdlib.h>\n#include <string.h>\n#include <stdint.h>\n#include <unistd.h>\n")
 	out.WriteString("#define OMPICONF_DIGITS(n) '0' + (n) / 1000 % 10, '0' + (n) / 100 % 10, '0' + (n) / 10 % 10, '0' + (n) % 10\n")
 	for i, j := range batch {

@@ -79,7 +79,8 @@ type Library struct {
 
 	Version      version.Version   `json:"version,omitzero"`
 	Capabilities []string          `json:"capabilities,omitempty"`
-	Links        map[string]string `json:"links,omitempty"` // each library that it loads, and its file or ""
+	Unloadable   map[string]string `json:"unloadable,omitempty"` // capabilities whose plug-in lacks a library here
+	Links        map[string]string `json:"links,omitempty"`      // each library that it loads, and its file or ""
 
 	// Search paths apply to a whole build, so one prefix can supply other libraries too.
 	Brings       map[string]Origin `json:"brings,omitempty"`         // libraries that come along, and from where
@@ -101,6 +102,12 @@ func (f *Facts) Library(name string, asked Origin) *Library {
 		}
 	}
 	return nil
+}
+
+// Holds reports whether this library's own prefix supplies another library too.
+func (l *Library) Holds(name string) bool {
+	from, brings := l.Brings[name]
+	return brings && from.Prefix == l.Prefix && !l.System
 }
 
 // Loads returns the name and file of a library, given as for -l, that this one loads.

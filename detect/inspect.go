@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ompiconf/internal/catalog"
+	"ompiconf/internal/loader"
 )
 
 // readLinks records what a located library loads, and whether the dynamic loader finds it.
@@ -46,16 +48,47 @@ func ReadCapabilities(spec *catalog.Library, result *Library) ([]string, error) 
 	present, err := FindStrings(result.File, wanted)
 	var names []string
 	for _, capability := range spec.Capabilities {
-		// Plug-ins lie beside the real file, which need not be beside the link to it.
-		plugins := append(globUnder(result.LibDir, capability.Files), globUnder(filepath.Dir(result.File), capability.Files)...)
 		loaded, _ := result.Loads(capability.Loads)
 		if capability.Files == nil && capability.Strings == nil || loaded != "" ||
-			slices.ContainsFunc(plugins, func(path string) bool { return isThere(path) }) ||
+			findPlugin(capability, result) != nil ||
 			slices.ContainsFunc(capability.Strings, func(text string) bool { return present[text] }) {
 			names = append(names, capability.Name)
 		}
 	}
 	return names, err
+}
+
+// findPlugin returns the shared library that gives a capability, or nil. One that was renamed or cut short does not count.
+func findPlugin(capability catalog.Capability, result *Library) *loader.Object {
+	// Plug-ins lie beside the real file, which need not be beside the link to it.
+	for _, path := range append(globUnder(result.LibDir, capability.Files), globUnder(filepath.Dir(result.File), capability.Files)...) {
+		if strings.HasSuffix(strings.TrimRight(path, ".0123456789"), ".so") {
+			if object, err := loader.Read(path); err == nil {
+				return object
+			}
+		}
+	}
+	return nil
+}
+
+// findUnloadable maps each capability whose plug-in cannot be loaded here to the library that it lacks.
+func (p *prober) findUnloadable(spec *catalog.Library, result *Library) (unloadable map[string]string) {
+	for _, capability := range spec.Capabilities {
+		plugin := findPlugin(capability, result)
+		if plugin == nil || capability.Driver {
+			continue
+		}
+		for _, dependency := range p.loader.Closure(plugin) {
+			// What lies beside the library is loaded by then, or found through its run path.
+			if dependency.Object == nil && !isThere(filepath.Join(result.LibDir, dependency.Name)) {
+				if unloadable == nil {
+					unloadable = map[string]string{}
+				}
+				unloadable[capability.Name] = dependency.Name
+			}
+		}
+	}
+	return unloadable
 }
 
 // FindStrings scans a file piece by piece: an unstripped library can be very large.

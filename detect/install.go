@@ -10,10 +10,12 @@ import (
 
 // Install is what an install prefix already holds.
 type Install struct {
-	Prefix     string          `json:"prefix"`
-	Found      string          `json:"found,omitempty"` // a file of an Open MPI
-	Version    version.Version `json:"version,omitzero"`
-	Unreadable string          `json:"unreadable,omitempty"`
+	Prefix  string          `json:"prefix"`
+	Found   string          `json:"found,omitempty"` // a file of an Open MPI
+	Version version.Version `json:"version,omitzero"`
+	// Rivals maps the file of a probed library to another copy of it in the prefix's own lib folder.
+	Rivals     map[string]string `json:"rivals,omitempty"`
+	Unreadable string            `json:"unreadable,omitempty"`
 }
 
 // Install returns what is known about a prefix, or nil.
@@ -47,4 +49,19 @@ func inspectPrefix(prefix string) Install {
 		install.Found, install.Version = header, v
 	}
 	return install
+}
+
+// findRivals looks in the folder that comes first in every run path of the build.
+func (p *prober) findRivals(install *Install) {
+	for _, j := range p.jobs {
+		if j.result.Status != Usable || j.spec.Libs == nil || j.spec.LinkOnly {
+			continue
+		}
+		if rival := p.runtimeLibrary([]string{filepath.Join(install.Prefix, "lib")}, j.spec.Libs[0]); rival != "" && filepath.Dir(resolve(rival)) != filepath.Dir(j.result.File) {
+			if install.Rivals == nil {
+				install.Rivals = map[string]string{}
+			}
+			install.Rivals[j.result.File] = rival
+		}
+	}
 }

@@ -50,6 +50,9 @@ func Machine(c *catalog.Catalog) *Facts {
 	facts := &Facts{Schema: Schema, System: host.system(), Signs: []Sign{}}
 	facts.Host, _ = os.Hostname() // only a label
 	facts.Adapters, facts.Unreadable = host.adapters()
+	if _, err := os.Stat(host.path("/")); err != nil { // or a mistyped root would pass for a host without hardware
+		facts.Unreadable = append(facts.Unreadable, Unreadable{Fabrics, RootVariable + ": " + err.Error()})
+	}
 	mounts, mountsErr := host.mounts()
 	for i := range c.Hardware {
 		hardware := &c.Hardware[i]

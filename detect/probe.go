@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -71,6 +72,9 @@ func (f *Facts) Probe(ctx context.Context, c *catalog.Catalog, request Request) 
 		loader: loader.New(os.Getenv("LD_LIBRARY_PATH")), listings: map[string][]string{},
 	}
 	p.run()
+	for i := range f.Installs {
+		p.findRivals(&f.Installs[i])
+	}
 	for _, j := range p.jobs {
 		f.Libraries = append(f.Libraries, *j.result)
 	}
@@ -124,6 +128,9 @@ func (p *prober) meetCompiler() {
 		verbose, _ = p.runner.run(append(t.command("CC"), "-E", "-v", "-dM", "-x", "c", os.DevNull)...) // compilerWorks judges it
 	}
 	t.identify(parseMacros(verbose))
+	if _, rest, told := strings.Cut(verbose, "\nTarget: "); told {
+		t.Target = firstLine(rest)
+	}
 	p.paths = newSearchPaths(t, verbose)
 	p.compilerWorks = sync.OnceValue(func() error {
 		if p.compilerSeenWorking.Load() {
@@ -187,6 +194,7 @@ func (p *prober) decide(batch []*job) {
 	reading.Go(func() {
 		for i, j := range batch {
 			j.result.Capabilities, unreadable[i] = ReadCapabilities(j.spec, j.result)
+			j.result.Unloadable = p.findUnloadable(j.spec, j.result)
 		}
 	})
 	p.testTogether(batch)
@@ -232,5 +240,6 @@ func (j *job) copyTwin() {
 	if j.twin != nil {
 		from, to := j.twin.result, j.result
 		to.Status, to.Detail, to.Version, to.Capabilities = from.Status, from.Detail, from.Version, from.Capabilities
+		to.Unloadable = from.Unloadable
 	}
 }

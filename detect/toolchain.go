@@ -25,6 +25,7 @@ type Toolchain struct {
 	Detail      string          `json:"detail,omitempty"`
 	Family      string          `json:"family,omitempty"`
 	Version     version.Version `json:"version,omitzero"`
+	Target      string          `json:"target,omitempty"` // such as x86_64-linux-gnu
 	PointerBits int             `json:"pointer_bits,omitempty"`
 }
 

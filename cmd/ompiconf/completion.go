@@ -58,7 +58,7 @@ func describeCommand(command *cli.Command) completion.Command {
 			described.Words = append(described.Words, choice)
 		}
 	}
-	for _, flag := range command.Flags {
+	for _, flag := range command.VisibleFlags() {
 		documented := flag.(cli.DocGenerationFlag)
 		described.Options = append(described.Options, completion.Option{
 			Name: flag.Names()[0], TakesValue: documented.TakesValue(), Words: valuesFor(documented.GetUsage()),

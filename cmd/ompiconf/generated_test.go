@@ -62,7 +62,7 @@ func TestGeneratedCommandReference(t *testing.T) {
 		if command.Flags != nil {
 			page.WriteString("\n| Option | Meaning |\n|---|---|\n")
 		}
-		for _, flag := range command.Flags {
+		for _, flag := range command.VisibleFlags() {
 			names, meaning, _ := strings.Cut(cli.FlagStringer(flag), "\t")
 			names, _, _ = strings.Cut(names, " [ ")
 			fmt.Fprintf(&page, "| `%s` | %s |\n", names, strings.TrimSuffix(meaning, " (default: false)"))

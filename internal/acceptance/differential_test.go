@@ -44,6 +44,7 @@ type pair struct {
 	refusals  map[string]diag.Code
 	typed     string
 	makeFails string
+	makeSays  string
 }
 
 // trial is a pair being run.
@@ -231,10 +232,9 @@ func (tr *trial) expectRefusal() {
 	}
 	if tr.makeFails != "" {
 		made := tr.run("build", tr.env, "sh", "-c", "make -C "+tr.makeFails+" 2>&1")
-		if made.status == 0 || strings.Contains(made.stdout, "No rule to make") {
+		if made.status == 0 || !strings.Contains(made.stdout, tr.makeSays) {
 			tr.Fatalf("a build that works was refused: %s", made.tail())
 		}
-		tr.Logf("make fails: %q", regexp.MustCompile(`(?m)^.*(error|-fPIC).*`).FindString(made.stdout))
 		return
 	}
 	tree, err := buildtree.Read(filepath.Join(tr.dir, "build"))

@@ -103,7 +103,7 @@ var pairs = []pair{
 	},
 	{
 		name: "ucx-archive-only", release: "4.1.4", host: "rm $L/libucp.so", features: "ucx = true",
-		refusals: refusals{"ucx": diag.FeatureUnusable}, typed: "--with-ucx CFLAGS=-O0", makeFails: "opal",
+		refusals: refusals{"ucx": diag.FeatureUnusable}, typed: "--with-ucx CFLAGS=-O0", makeFails: "opal", makeSays: "recompile with -fPIC",
 	},
 	{
 		name: "rdmacm-archive-only", release: "4.1.4", host: "rm $L/librdmacm.so", features: "rdmacm = true",
@@ -141,7 +141,7 @@ var pairs = []pair{
 	},
 	{
 		name: "wrong-pkgconfig-and-no-launcher", release: "5.0.7", on: "ucx ofi rocm static cma zlib hwloc libevent libltdl",
-		host:     "touch /usr/include/prte.h; sed -i 's|^prefix *=.*|prefix=@UCX@|; s|^libdir *=.*|libdir=@UCX@/lib|' $L/pkgconfig/ucx.pc; touch $L/ucx/libuct_rocm.so",
+		host:     "touch /usr/include/prte.h; sed -i 's|^prefix *=.*|prefix=@UCX@|; s|^libdir *=.*|libdir=@UCX@/lib|' $L/pkgconfig/ucx.pc; cp $L/ucx/libuct_cma.so $L/ucx/libuct_rocm.so",
 		features: lean + "ucx.prefix = '/usr'\nhwloc.prefix = '/usr'\nlibevent = 'external'\nprrte = false\n" + required("ofi rocm static libltdl"),
 		contains: map[string]string{"pml_ucx_CPPFLAGS": "-I/usr/include"},
 	},
@@ -173,7 +173,7 @@ var pairs = []pair{
 	{name: "pmix-too-old", release: "5.0.7", features: "pmix = 'external'", refusals: refusals{"pmix": diag.DependencyVersion}, typed: "--with-pmix=external"},
 	{
 		name: "pmix-too-old-without-launcher", release: "5.0.7", features: "pmix = 'external'\nprrte = false",
-		refusals: refusals{"pmix": diag.DependencyVersion}, typed: "--with-pmix=external --without-prrte", makeFails: "opal/mca/pmix",
+		refusals: refusals{"pmix": diag.DependencyVersion}, typed: "--with-pmix=external --without-prrte", makeFails: "opal/mca/pmix", makeSays: "pmix_framework_names",
 	},
 	{name: "lto", release: "5.0.7", features: "[toolchain]\ncflags = '-flto=auto'", refusals: refusals{"pmix": diag.Toolchain}, typed: "--with-pmix=internal CFLAGS=-flto=auto"},
 	{name: "empty-variable-clashes", release: "5.0.7", env: []string{"MSG="}, refusals: refusals{"": diag.Environment}, typed: "--with-pmix=internal"},

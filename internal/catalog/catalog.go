@@ -63,6 +63,7 @@ type List struct {
 	Name       string `toml:"name"`
 	Separator  string `toml:"separator"`
 	Components bool   `toml:"components"` // the items name frameworks or components
+	Selects    bool   `toml:"selects"`    // and their frameworks get no others
 	Excludes   bool   `toml:"excludes"`   // and those are not built
 }
 

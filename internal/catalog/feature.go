@@ -10,13 +10,14 @@ import (
 
 // Feature is something that a profile can switch on or off.
 type Feature struct {
-	Name    string   `toml:"name"`
-	Aliases []string `toml:"aliases"`
-	Group   string   `toml:"group"`
-	Summary string   `toml:"summary"`
-	Serves  []string `toml:"serves"`  // hardware whose use turns "auto" on
-	Instead string   `toml:"instead"` // the help for a release that lacks the feature
-	Limits  []Limit  `toml:"limit"`
+	Name    string     `toml:"name"`
+	Aliases []string   `toml:"aliases"`
+	Group   string     `toml:"group"`
+	Summary string     `toml:"summary"`
+	Serves  []string   `toml:"serves"`  // hardware whose use turns "auto" on
+	Instead string     `toml:"instead"` // the help for a release that lacks the feature
+	RunsOn  []Evidence `toml:"runs_on"` // further components, without which it is built but never used
+	Limits  []Limit    `toml:"limit"`
 
 	// Build holds what all the feature's builds share. A feature that lists none has this one.
 	Build

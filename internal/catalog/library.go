@@ -49,6 +49,7 @@ type Capability struct {
 	Name     string   `toml:"name"`
 	Files    []string `toml:"files"`   // patterns under the library's folder
 	Strings  []string `toml:"strings"` // text inside the library
+	Driver   bool     `toml:"driver"`  // its plug-in needs a GPU driver, which a build host may lack
 	Loads    string   `toml:"loads"`   // a library, as for -l, that it loads
 	Packages Packages `toml:"packages"`
 }

@@ -24,8 +24,9 @@ type Rule struct {
 	Compiler        string        `toml:"compiler"` // the C compiler's family
 	CompilerVersion version.Range `toml:"compiler_version"`
 	PointerBits     int           `toml:"pointer_bits"`
-	Flags           string        `toml:"flags"` // a pattern for a word of the compilers or their flags
-	Extra           string        `toml:"extra"` // a pattern for an extra option
+	Flags           string        `toml:"flags"`   // a pattern for a word of the compilers or their flags
+	Extra           string        `toml:"extra"`   // a pattern for an extra option
+	Selects         Setting       `toml:"selects"` // a value that the profile's [mca] lists
 
 	Code     diag.Code     `toml:"code"`     // default: release-defect
 	Severity diag.Severity `toml:"severity"` // default: warning with a work-around, else error

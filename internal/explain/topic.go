@@ -75,8 +75,14 @@ func feature(c *catalog.Catalog, f *catalog.Feature) string {
 		}
 		p.line("vendor", library.Packages.Vendor)
 	}
-	for i := range f.Builds {
-		p.build(c, &f.Builds[i])
+	var shown []*catalog.Build
+	for _, release := range slices.Backward(c.Releases()) {
+		for _, build := range f.BuildsFor(release) {
+			if !slices.Contains(shown, build) {
+				shown = append(shown, build)
+				p.build(c, build)
+			}
+		}
 	}
 	var limits []string
 	for _, limit := range f.Limits {
@@ -84,11 +90,11 @@ func feature(c *catalog.Catalog, f *catalog.Feature) string {
 	}
 	for _, rule := range c.Rules {
 		if rule.Feature == f.Name || slices.Contains(rule.On, f.Name) {
-			limits = append(limits, releases(rule.Releases)+": "+rule.Message)
+			limits = append(limits, releases(rule.Releases)+", "+rule.Name+": "+rule.Message)
 		}
 	}
 	if limits != nil {
-		p.WriteString("\nLimits and known defects\n")
+		p.WriteString("\nLimits, and what check may report\n")
 		for _, limit := range limits {
 			p.WriteString("  " + diag.Wrap(limit, "    "))
 		}

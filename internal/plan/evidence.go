@@ -35,11 +35,9 @@ func (f *Feature) Forbidden() (forbidden []catalog.Evidence) {
 	return forbidden
 }
 
-// mentions reports whether the evidence names a component or, if that is "", any of a framework.
-func mentions(evidence []catalog.Evidence, framework, component string) bool {
+// anyComponent reports whether the evidence names a component that passes the test.
+func anyComponent(evidence []catalog.Evidence, test func(catalog.Trace) bool) bool {
 	return slices.ContainsFunc(evidence, func(e catalog.Evidence) bool {
-		return slices.ContainsFunc(e.Traces(), func(t catalog.Trace) bool {
-			return t.Kind == catalog.ComponentTrace && t.Name == framework && (component == "" || t.Value == component)
-		})
+		return slices.ContainsFunc(e.Traces(), func(t catalog.Trace) bool { return t.Kind == catalog.ComponentTrace && test(t) })
 	})
 }

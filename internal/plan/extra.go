@@ -64,6 +64,8 @@ func (p *planner) checkExtra() {
 			p.report(conflict(fmt.Sprintf("set %s in [toolchain]", strings.ToLower(arg.Key())), "the probes would not see %s among the extra options", arg.Key()))
 		case slices.Contains(detect.SearchVariables, arg.Key()) || slices.Contains(detect.FlagVariables, arg.Key()):
 			p.report(conflict("export it before running ompiconf, which then writes it into the recipe", "the probes would not see %s among the extra options", arg.Key()))
+		case arg.Key() == "host" && p.compilerTargetsOther(arg.Value()):
+			p.report(conflict("name the cross compilers in [toolchain]", "the build is for %s, but the compiler that was probed builds for %s", arg.Value(), p.Facts.Toolchain.Target))
 		case !p.checkKnown(option, known, f):
 		case f != nil && !agrees(f, arg):
 			p.report(conflict(fmt.Sprintf("remove it, and set %s in [features]", f.Name), "%s would overrule the feature %s", arg.Name(), f.Name), f)
@@ -71,6 +73,18 @@ func (p *planner) checkExtra() {
 			p.checkComponents(option, list)
 		}
 	}
+}
+
+// compilerTargetsOther compares the processors of two system names such as x86_64-pc-linux-gnu.
+func (p *planner) compilerTargetsOther(system string) bool {
+	if p.Facts == nil || p.Facts.Toolchain == nil || p.Facts.Toolchain.Target == "" {
+		return false
+	}
+	processor := func(name string) string {
+		name, _, _ = strings.Cut(name, "-")
+		return strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "powerpc", "ppc").Replace(name)
+	}
+	return processor(system) != processor(p.Facts.Toolchain.Target)
 }
 
 // agrees reports whether an argument only repeats what the plan says.
@@ -114,7 +128,7 @@ func (p *planner) checkKnown(option profiles.Text, known map[string]catalog.Opti
 func (p *planner) checkComponents(option profiles.Text, list *catalog.List) {
 	arg := catalog.Arg(option.Value)
 	if value := arg.Value(); value == "yes" || value == "no" {
-		if list.Excludes {
+		if list.Excludes || list.Selects {
 			p.report(diag.Errorf(diag.OptionConflict, option.At, "%s needs a list of components", list.Name))
 		}
 		return
@@ -127,10 +141,13 @@ func (p *planner) checkComponents(option profiles.Text, list *catalog.List) {
 			continue
 		}
 		framework, component, _ := strings.Cut(item, "-")
+		leftOut := func(t catalog.Trace) bool {
+			return t.Name == framework && (list.Excludes && (component == "" || t.Value == component) || list.Selects && t.Value != component)
+		}
 		for _, f := range p.Features {
-			if list.Excludes && f.Enabled && !f.Delegated && mentions(f.Proof(), framework, component) {
-				p.report(diag.Errorf(diag.OptionConflict, option.At, "leaving out %s would remove %s, which is on", item, f.Name).
-					WithHelp(fmt.Sprintf(`set %s = "off" instead`, f.Name)), f)
+			if f.Enabled && !f.Delegated && anyComponent(slices.Concat(f.Proof(), f.Spec.RunsOn), leftOut) {
+				p.report(diag.Errorf(diag.OptionConflict, option.At, "%s in %s would defeat %s, which is on", item, list.Name, f.Name).
+					WithHelp(fmt.Sprintf(`take it out, or set %s = "off"`, f.Name)), f)
 			}
 		}
 	}

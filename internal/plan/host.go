@@ -120,6 +120,12 @@ func (p *planner) checkPrefix() {
 	case install.Unreadable != "":
 		p.report(diag.Errorf(diag.CouldNotLook, at, "the prefix could not be read").WithNotes(install.Unreadable))
 	case install.Found == "":
+		for _, f := range p.Features {
+			if f.Library != nil && install.Rivals[f.Library.File] != "" {
+				p.report(cannot(diag.DependencyMix, f, "the install prefix has another copy, which would be loaded instead of the one in %s", f.Library.Prefix).
+					WithNotes("found "+install.Rivals[f.Library.File]).WithHelp("remove that copy, or choose another prefix with --prefix"), f)
+			}
+		}
 	case install.Version.IsZero() || install.Version.Compare(p.Release.Version) == 0:
 		p.report(diag.Errorf(diag.PrefixInUse, at, "%s already holds an Open MPI, whose components would stay", prefix).
 			As(diag.Warning).WithNotes("found " + install.Found).WithHelp(help))
@@ -156,7 +162,7 @@ func (p *planner) checkFabrics() {
 		if fabric.Profile != "" {
 			help = fmt.Sprintf("add %q to `extends`", fabric.Profile)
 		}
-		p.report(diag.Errorf(diag.FabricUnused, diag.Position{}, "this host has %s, but the build has no transport for it, so jobs would run over TCP", fabric.Title).
+		p.report(diag.Errorf(diag.FabricUnused, diag.Position{}, "%s is in use, but the build has no transport for it, so jobs would run over TCP", fabric.Title).
 			As(diag.Warning).WithNotes(sign.Evidence).WithHelp(help))
 	}
 }

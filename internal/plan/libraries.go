@@ -234,6 +234,10 @@ func (p *planner) checkCapabilities(f *Feature) {
 	}
 	slices.Sort(needs)
 	for _, need := range slices.Compact(needs) {
+		if lacking := f.Library.Unloadable[need]; lacking != "" {
+			p.report(diag.Errorf(diag.CapabilityMissing, diag.Position{}, "the %s plug-in of %s needs %s, which this host lacks", need, f.Name, lacking).
+				As(diag.Warning).WithHelp("make sure that the nodes have it: without it the plug-in is skipped in silence"), f)
+		}
 		if slices.Contains(f.Library.Capabilities, need) {
 			continue
 		}

@@ -28,22 +28,63 @@ func (p *planner) settleMCA() {
 	}
 }
 
-// checkSelection refuses a setting such as pml = "ucx" that selects a component which is not built:
-// every program would abort at its start. Excluding one, with ^, does no harm.
-func (p *planner) checkSelection(framework string, selection profiles.Text) {
-	if strings.HasPrefix(selection.Value, "^") {
-		return
+// selection is the value of a parameter that lists components, or after ^ those to leave out.
+type selection struct {
+	names    []string
+	excludes bool
+}
+
+func parseSelection(value string) (s selection) {
+	value, s.excludes = strings.CutPrefix(value, "^")
+	s.names = strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
+	return s
+}
+
+func (s selection) picks(name string) bool { return !s.excludes && slices.Contains(s.names, name) }
+
+func (s selection) leavesOut(name string) bool {
+	return len(s.names) > 0 && s.excludes == slices.Contains(s.names, name)
+}
+
+// checkSelection holds a setting such as pml = "ucx" against the features. Selecting a component
+// that is not built aborts every program; leaving one out is lawful, since a job can override it.
+func (p *planner) checkSelection(framework string, text profiles.Text) {
+	if strings.Contains(framework, "_") {
+		return // a parameter of a framework or component
 	}
-	for component := range strings.SplitSeq(selection.Value, ",") {
-		component = strings.TrimSpace(component)
-		for _, f := range p.Features {
-			if component == "" || f.Enabled || f.failed || f.Delegated {
-				continue
-			}
-			if slices.ContainsFunc(f.Spec.Builds, func(b catalog.Build) bool { return mentions(slices.Concat(b.Proof, b.Also), framework, component) }) {
-				p.report(diag.Errorf(diag.OptionConflict, selection.At, "%s selects %s, which is not built while %s is off", framework, component, f.Name).
+	chosen := parseSelection(text.Value)
+	for _, f := range p.Features {
+		if f.failed || f.Delegated {
+			continue
+		}
+		for _, name := range chosen.names {
+			isPicked := func(t catalog.Trace) bool { return t.Name == framework && t.Value == name && chosen.picks(name) }
+			if !f.Enabled && slices.ContainsFunc(f.Spec.Builds, func(b catalog.Build) bool { return anyComponent(slices.Concat(b.Proof, b.Also), isPicked) }) {
+				p.report(diag.Errorf(diag.OptionConflict, text.At, "%s selects %s, which is not built while %s is off", framework, name, f.Name).
 					WithHelp(fmt.Sprintf("take it out, or switch %s on", f.Name)), f)
 			}
 		}
+		main := f.Proof()[:min(1, len(f.Proof()))] // a site may well leave out a lesser component, such as osc:ucx
+		if f.Required() && anyComponent(slices.Concat(main, f.Spec.RunsOn), func(t catalog.Trace) bool { return t.Name == framework && chosen.leavesOut(t.Value) }) {
+			p.report(diag.Errorf(diag.OptionConflict, text.At, "with this %s setting, jobs do not use %s", framework, f.Name).As(diag.Warning), f)
+		}
 	}
+	// A site's own plug-ins and a release's aliases are unknown too, so only a near miss is reported.
+	known := p.Catalog.Components(p.Release)
+	for _, name := range chosen.names {
+		if known[framework] && !known[framework+"-"+name] {
+			if guess := diag.Suggest(name, componentsOf(known, framework), ""); guess != "" && chosen.picks(name) {
+				p.report(diag.Errorf(diag.UnknownOption, text.At, "Open MPI %s has no %s component %q", p.Release, framework, name).As(diag.Warning).WithHelp(guess))
+			}
+		}
+	}
+}
+
+func componentsOf(known map[string]bool, framework string) (names []string) {
+	for _, item := range slices.Sorted(maps.Keys(known)) {
+		if name, ok := strings.CutPrefix(item, framework+"-"); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }

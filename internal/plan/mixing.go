@@ -23,8 +23,7 @@ func (p *planner) checkMixing() {
 			continue
 		}
 		if i := slices.IndexFunc(located, func(other *Feature) bool {
-			from := other.Library.Brings[f.Build.Library]
-			return from.Prefix != "" && from.Prefix == other.Library.Prefix && !other.Library.StandardInclude && !other.failed
+			return other.Library.Holds(f.Build.Library) && !other.Library.StandardInclude && !other.failed
 		}); i >= 0 {
 			p.report(diag.Errorf(diag.DependencyMix, diag.Position{}, "the prefix of %s also holds %s, whose headers may be taken for the bundled copy's", located[i].Name, f.Name).
 				As(diag.Warning).WithHelp(fmt.Sprintf(`set %s = "external"`, f.Name)), f, located[i])
@@ -45,7 +44,7 @@ func (p *planner) checkPair(victim, other *Feature) {
 	}
 	brought := p.Facts.Library(ours.Name, theirs.Brings[ours.Name])
 	switch {
-	case theirs.Brings[ours.Name].Prefix == theirs.Prefix && !theirs.System && brought != nil && brought.Header != "" && brought.Header != ours.Header:
+	case theirs.Holds(ours.Name) && brought != nil && brought.Header != "" && brought.Header != ours.Header:
 		p.report(cannot(diag.DependencyMix, victim, "the prefix of %s, %s, has another copy than %s", other.Name, theirs.Prefix, ours.Prefix).
 			WithNotes("its search paths apply to the whole build").WithHelp(sameAs(theirs.Prefix)+", or give each a prefix of its own"), victim, other)
 	case slices.Contains(theirs.ShadowsLink, ours.Name) && ours.LibDir != theirs.LibDir:

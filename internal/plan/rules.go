@@ -100,6 +100,9 @@ func (p *planner) matchLinks(rule *catalog.Rule) bool {
 // matchText looks for the rule's flag or extra option, and returns where the profile gives it.
 func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
 	switch {
+	case rule.Selects.Name != "":
+		setting := p.Settings.MCA[rule.Selects.Name]
+		return setting.At, parseSelection(setting.Value).picks(rule.Selects.Value)
 	case rule.Extra != "":
 		for _, option := range p.extra() {
 			arg := catalog.Arg(option.Value)

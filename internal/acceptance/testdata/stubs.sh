@@ -50,7 +50,7 @@ vendors() {
   printf '#define KNEM_ABI_VERSION 0xd\n' >/usr/include/knem_io.h
   touch /usr/include/rdma/fi_ext_usnic.h /usr/include/prte.h
   printf '#define PRTE_NUMERIC_VERSION 0x00030008\n' >/usr/include/prte_version.h
-  mkdir -p "$L/libfabric" && touch "$L/libfabric/libusnic-fi.so"
+  mkdir -p "$L/libfabric" && cp "$L/libxpmem.so" "$L/libfabric/libusnic-fi.so"
   module cray-ugni -lugni
   module cray-xpmem -lxpmem
   for name in udreg pmi alps alpslli alpsutil wlm_detect; do module "cray-$name"; done
