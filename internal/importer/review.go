@@ -35,6 +35,15 @@ func (im *importer) migrate() {
 		im.report(diag.Errorf(diag.PrefixInUse, prefix.At, "the prefix is still that of Open MPI %s", old).As(diag.Warning).
 			WithHelp("choose another in the profile; two releases cannot share one"))
 	}
+	// A folder that does not follow the prefix would make the new release overwrite the old one's files.
+	im.settings.Extra = slices.DeleteFunc(im.settings.Extra, func(word profiles.Text) bool {
+		arg := catalog.Arg(word.Value)
+		shared := old.Version.Compare(target.Version) != 0 && isInstallDir(arg) && strings.HasPrefix(arg.Value(), "/")
+		if shared {
+			im.leaveOut(word, diag.Diagnostic{Code: diag.PrefixInUse, Message: fmt.Sprintf("%s is a folder of Open MPI %s", arg.Value(), old)})
+		}
+		return shared
+	})
 }
 
 // replace puts its successor in the place of a feature that the release lacks.

@@ -94,12 +94,21 @@ func isSwitch(arg catalog.Arg) bool {
 	return strings.HasPrefix(arg.Key(), "with_") || strings.HasPrefix(arg.Key(), "enable_")
 }
 
+// isInstallDir matches --libdir, --sysconfdir and their kin.
+func isInstallDir(arg catalog.Arg) bool {
+	return arg.IsOption() && !isSwitch(arg) && strings.HasSuffix(arg.Key(), "dir")
+}
+
 // effective keeps the last argument for each key, as configure does.
 func (im *importer) effective(words []profiles.Text) (args arguments) {
 	for _, word := range words {
 		arg := catalog.Arg(word.Value)
 		if earlier, value, found := args.take(arg.Key()); found && value != arg.Value() {
-			im.leaveOut(earlier, diag.Diagnostic{Code: diag.OptionConflict, Message: fmt.Sprintf("%s comes later, and configure keeps only that", word.Value)})
+			d := diag.Diagnostic{Code: diag.OptionConflict, Message: fmt.Sprintf("%s comes later, and configure keeps only that", word.Value)}
+			if isInstallDir(arg) { // packaging tools give every folder, and the packager some again
+				d.Severity = diag.Note
+			}
+			im.leaveOut(earlier, d)
 		}
 		args = append(args, word)
 	}
