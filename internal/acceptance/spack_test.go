@@ -89,31 +89,33 @@ func TestRealSpackProfiles(t *testing.T) {
 			if !*wide && name != "roce" && name != "openib" {
 				continue
 			}
-			text := fmt.Sprintf("extends = %q\n[openmpi]\nversion = %q\n", name, release)
-			if name == "rocm" { // the recipe has it only with a transport and a GPU architecture
-				text = strings.Replace(text, `"rocm"`, `["infiniband", "rocm"]`, 1) + "[spack]\namdgpu_target = 'gfx90a'\n"
-			}
-			dir := t.TempDir()
-			writeFile(t, filepath.Join(dir, "ompiconf.toml"), text)
-			r := run(t, dir, binary(t), "generate", "--format=spack", fmt.Sprint("--defer=", name != "auto"))
-			if name == "openib" && release == "5.0.10" {
-				if r.status != 1 || !strings.Contains(r.stderr, "feature-unsupported") {
-					t.Errorf("openib on 5.0.10: %s", r.tail())
+			t.Run(name+"-"+release, func(t *testing.T) { // so that -run can choose what is solved
+				text := fmt.Sprintf("extends = %q\n[openmpi]\nversion = %q\n", name, release)
+				if name == "rocm" && release == "5.0.10" { // the recipe has it only with a transport and a GPU architecture
+					text = strings.Replace(text, `"rocm"`, `["infiniband", "rocm"]`, 1) + "[spack]\namdgpu_target = 'gfx90a'\n"
 				}
-				continue
-			} else if r.status != 0 {
-				t.Fatalf("%s on %s: %s", name, release, r.tail())
-			}
-			spec := strings.TrimSpace(r.stdout)
-			requests = append(requests, request{name, spec, planForSpack(t, text)})
-			if !slices.Contains(specs, spec) {
-				specs = append(specs, spec)
-			}
+				dir := t.TempDir()
+				writeFile(t, filepath.Join(dir, "ompiconf.toml"), text)
+				r := run(t, dir, binary(t), "generate", "--format=spack", fmt.Sprint("--defer=", name != "auto"))
+				if name == "openib" && release == "5.0.10" {
+					if r.status != 1 || !strings.Contains(r.stderr, "feature-unsupported") {
+						t.Errorf("openib on 5.0.10: %s", r.tail())
+					}
+					return
+				} else if r.status != 0 {
+					t.Fatalf("%s on %s: %s", name, release, r.tail())
+				}
+				spec := strings.TrimSpace(r.stdout)
+				requests = append(requests, request{name, spec, planForSpack(t, text)})
+				if !slices.Contains(specs, spec) {
+					specs = append(specs, spec)
+				}
+			})
 		}
 	}
 	solutions := concretize(t, vendorExternals(t), specs...)
 	for _, r := range requests {
-		t.Run(r.name+"-"+r.plan.Release.String(), func(t *testing.T) {
+		t.Run(r.name+"-"+r.plan.Release.String()+"-solved", func(t *testing.T) {
 			s := solutions[slices.Index(specs, r.spec)]
 			if s.Error != "" {
 				t.Fatalf("%s: %s", r.spec, s.Error)

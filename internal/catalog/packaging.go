@@ -127,6 +127,7 @@ type SpackPackage struct {
 	Built        []string            `toml:"built"`         // what a copy that Spack builds should have too
 	Capabilities map[string][]string `toml:"capabilities"`  // the variants that give each, the one that stands for it first
 	BuiltWith    string              `toml:"built_with"`    // a build tool: an external has none, so asking for it rules those out
+	Lacks        []string            `toml:"lacks"`         // lists of GPU architectures that it has no variant for
 	VersionSkips int                 `toml:"version_skips"` // leading parts of the probed version that are not the package's
 	Caveat       string              `toml:"caveat"`        // said when Spack is to build it
 	Unchecked    string              `toml:"unchecked"`     // said of an external

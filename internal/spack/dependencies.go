@@ -162,13 +162,13 @@ func (t *Translator) constrainBuilt(p *plan.Plan, d *dependency) {
 	if d.pkg.Unbuildable {
 		t.note(diag.Position{}, help, "Spack cannot build %s, so it must be an external", d.name)
 	} else if d.pkg.Caveat != "" && !d.built {
-		t.note(diag.Position{}, help, "without an external Spack builds its own %s: %s", d.name, d.pkg.Caveat)
+		t.note(diag.Position{}, help, "without an external Spack builds its own %s: %s", cmp.Or(d.pkg.Provides, d.name), d.pkg.Caveat)
 	}
 }
 
 // pinsProvider reports whether the solver must be kept from another provider of the same interface.
 func (d *dependency) pinsProvider() bool {
-	return d.pkg.Provides != "" && (d.external != nil || d.version != "" || d.built || d.pkg.Caveat != "")
+	return d.pkg.Provides != "" && (d.external != nil || d.version != "" || d.built)
 }
 
 // settings gives the entries of packages.yaml, which say the same as the spec.

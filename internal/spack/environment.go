@@ -123,7 +123,7 @@ func sameArg(a, b catalog.Arg) bool { return a.Key() == b.Key() && a.Value() == 
 // addTargets names the GPU architectures beside each variant that has them.
 func (t *Translator) addTargets(n *node, built bool) {
 	for _, gpu := range t.data.GPUs {
-		if !slices.Contains(n.variants, gpu.Variant) {
+		if !slices.Contains(n.variants, gpu.Variant) || slices.Contains(t.data.Package(n.name).Lacks, gpu.Targets) {
 			continue
 		}
 		for _, target := range t.asked.Targets[gpu.Targets] {
