@@ -110,6 +110,7 @@ Release: 1
 Summary: Site MPI
 License: BSD
 Source0: %s
+%%global _build_id_links none
 %%include %%{_topdir}/recipe
 %%description
 Site MPI.
