@@ -186,6 +186,9 @@ func (tr *trial) expectAgreement() {
 		}
 	}
 	tr.expectNoOtherLibrary(p)
+	if verified := tr.run(".", nil, binary(tr), "verify", "site.toml", "--tree", "build"); verified.status != 0 {
+		tr.Errorf("verify raises a false alarm: %s", verified.tail())
+	}
 }
 
 // expectNoOtherLibrary looks at what the main tree and each bundled package link into everything.
