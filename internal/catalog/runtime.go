@@ -13,6 +13,7 @@ type Runtime struct {
 	JobVariables []string    `toml:"job_variables"` // one of them is set inside a job
 	Unjudged     []string    `toml:"unjudged"`      // network features whose hardware is not read
 	Transports   []Transport `toml:"transport"`     // in the order that Open MPI prefers them
+	Fallback     Transport   `toml:"fallback"`      // what is left when no fabric works
 	Needs        []Need      `toml:"need"`
 	Slurm        SlurmPlaces `toml:"slurm"`
 	Launchers    []Launcher  `toml:"launcher"`
@@ -135,7 +136,7 @@ func (r *Runtime) Devices() (patterns []string) {
 
 // Parameters lists the MCA parameters that a verdict can depend on. $NAME is an environment variable.
 func (r *Runtime) Parameters() (names []string) {
-	var settings []Setting
+	settings := r.Fallback.SelectedBy
 	for _, t := range r.Transports {
 		names, settings = append(names, t.OnlyPorts, t.ExceptPorts), slices.Concat(settings, t.SelectedBy, t.ExcludedBy)
 	}

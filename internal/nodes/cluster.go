@@ -61,6 +61,9 @@ func (v *Verdict) key() string {
 // Report compares the groups with each other, and puts the largest first: the odd ones end up above the summary.
 func (c *Cluster) Report(problems diag.List) *Report {
 	r := &Report{OpenMPI: c.judge.plan.Release.String(), Problems: problems, catalog: c.judge.catalog, only: c.only}
+	if c.count == 0 && !problems.Has(diag.Error) {
+		r.Problems = append(r.Problems, diag.Errorf(diag.NotChecked, diag.Position{}, "no node was checked: the options select none"))
+	}
 	r.Groups = slices.Collect(maps.Values(c.groups))
 	installed := slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.Installed })
 	for _, g := range r.Groups {

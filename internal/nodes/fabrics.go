@@ -79,6 +79,9 @@ func (h *hearing) checkFabrics() {
 		if !faults.Has(diag.Error) {
 			h.explainNoTransport(ports)
 		}
+		if !h.verdict.Diagnostics.Has(diag.Error) {
+			h.checkFallback()
+		}
 		if h.verdict.Diagnostics.Has(diag.Error) {
 			h.verdict.Uses = "no usable fabric"
 		}
@@ -88,6 +91,28 @@ func (h *hearing) checkFabrics() {
 		h.report(atMost(diag.Warning, d))
 	}
 	h.describe(working)
+}
+
+// checkFallback covers a node that has only TCP left, which a setting may switch off too. A transport
+// that the settings choose instead may run over TCP by itself, so with one that is only a warning.
+func (h *hearing) checkFallback() {
+	fallback := &h.catalog.Runtime().Fallback
+	name := h.switchesOff(fallback)
+	if name == "" {
+		return
+	}
+	d := h.keptFrom(name, "Open MPI", fallback.Name+", and no fabric works")
+	if slices.ContainsFunc(h.transports, func(t *transport) bool { return h.switchesOff(t.Transport) == "" }) {
+		d = d.As(diag.Warning)
+	}
+	h.report(d)
+}
+
+// keptFrom blames a setting.
+func (h *hearing) keptFrom(setting, user, what string) diag.Diagnostic {
+	value, source := h.setting(setting)
+	return diag.Errorf(diag.RuntimeSetting, diag.Position{}, "%s = %q in %s keeps %s from using %s", strings.TrimPrefix(setting, "$"), value, source, user, what).
+		WithHelp("change the setting, or take it out")
 }
 
 // tryPort finds the transport that Open MPI would take for an active port.
@@ -101,9 +126,7 @@ func (h *hearing) tryPort(p *port, ports []*port) (faults diag.List) {
 		if name := h.deselects(t, p); name != "" {
 			// Choosing among ports is no fault, unless it leaves none.
 			if t.expected() && !slices.ContainsFunc(ports, func(other *port) bool { return other.Active() && t.serves(other) && h.deselects(t, other) == "" }) {
-				value, source := h.setting(name)
-				switchedOff = append(switchedOff, about(t.feature, diag.Errorf(diag.RuntimeSetting, diag.Position{},
-					"%s = %q in %s keeps %s from using the %s", strings.TrimPrefix(name, "$"), value, source, t.Name, p).WithHelp("change the setting, or take it out")))
+				switchedOff = append(switchedOff, about(t.feature, h.keptFrom(name, t.Name, "the "+p.String())))
 			}
 			continue
 		}
@@ -178,8 +201,8 @@ func (h *hearing) lacks(t *transport, p *port) (d diag.Diagnostic, lacking bool)
 	return d, false
 }
 
-// deselects returns the parameter that keeps a transport off a port, or "".
-func (h *hearing) deselects(t *transport, p *port) string {
+// switchesOff returns the parameter that keeps a transport off every port, or "".
+func (h *hearing) switchesOff(t *catalog.Transport) string {
 	for _, selector := range t.SelectedBy {
 		value, _ := h.setting(selector.Name)
 		list, negated := strings.CutPrefix(value, "^")
@@ -191,6 +214,14 @@ func (h *hearing) deselects(t *transport, p *port) string {
 		if value, _ := h.setting(selector.Name); lists(value, selector.Value) {
 			return selector.Name
 		}
+	}
+	return ""
+}
+
+// deselects returns the parameter that keeps a transport off a port, or "".
+func (h *hearing) deselects(t *transport, p *port) string {
+	if name := h.switchesOff(t.Transport); name != "" {
+		return name
 	}
 	if value, _ := h.setting(t.OnlyPorts); value != "" {
 		if list, negated := strings.CutPrefix(value, "^"); lists(list, "all", p.adapter.Name, p.id()) == negated {

@@ -17,11 +17,15 @@ import (
 type cause struct {
 	code                     diag.Code
 	feature, device, setting string
+	when                     string // the setting that brings the need about
 	port                     *port
 }
 
 func (h *hearing) isNew(n need, p *port) bool {
-	c := cause{n.Code, n.Feature, n.Device, n.Fix.Name, nil}
+	c := cause{n.Code, n.Feature, n.Device, n.Fix.Name, "", nil}
+	if n.When != nil && n.Fix.Name == "" {
+		c.when = n.When[0].Name
+	}
 	if n.Code == diag.PortAddress {
 		c.port = p
 	}
