@@ -150,11 +150,28 @@ func TestEachWayOfPastingGivesTheSameProfile(t *testing.T) {
 		"\x1b[1m==> \x1b[0m[2025-01-01-10:00:00.1] './configure' '--prefix=/opt/o' '--with-ucx=/opt/ucx' '--enable-debug' 'CC=gcc' 'CFLAGS=-O2 -g'",
 		"--prefix=/opt/o\n--with-ucx=/opt/ucx\n--enable-debug\nCC=gcc\n'CFLAGS=-O2 -g'",
 		"./configure --prefix=/opt/o \\\n#  --with-verbs \\\n  --with-ucx=/opt/ucx --enable-debug CC=gcc CFLAGS='-O2 -g'",
+		"./configure \u2212\u2212prefix=/opt/o \u2011\u2011with\u2011ucx=/opt/ucx --enable-debug CC=gcc CFLAGS='\u2010O2 -g'",
+		"./configure --prefix=/opt/o\n -with-ucx=/opt/ucx\n -enable-debug CC=gcc CFLAGS='-O2 -g'",
+		plain + "\nCC=icc make",
 		"Here's what I ran (on n1):\n\n```\n" + plain + "\n```\nThanks",
 		"#!/bin/sh\nTOP=/opt\nexport CC=gcc CFLAGS=-O2\nCFLAGS=\"$CFLAGS -g\"\nF=\"--with-ucx=$TOP/ucx\"\nF+=' --enable-debug'\n./configure --prefix=${TOP}/o $F || exit 1",
 	} {
 		if got := Import(catalog.Embedded(), Input{Text: text, OpenMPI: "4.1.8"}); got.Profile != want {
 			t.Errorf("%s\n%s%s", text, got.Profile, got.Diagnostics.Text(diag.Style{}))
+		}
+	}
+}
+
+func TestWhatTheCommandDoesNotGetIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"./configure --with-ucx\n%if 0%{?rhel}\n --with-slurm\n%endif":        "3 | --with-slurm",
+		"./configure --prefix=/opt/open\nmpi --with-slurm":                    "2 | --with-slurm",
+		"It's this:\n./configure --prefix=/opt/open\nmpi --with-slurm":        "3 | --with-slurm",
+		"CC=icc\n./configure --with-ucx":                                      "CC is set but not exported",
+		"./configure \\\n%ifarch x86_64\n --with-psm2 \\\n%endif\n --with-tm": "error[unresolved]: an RPM conditional",
+	} {
+		if said := Import(catalog.Embedded(), Input{Name: "line", Text: text, OpenMPI: "4.1.8"}).Diagnostics.Text(diag.Style{}); !strings.Contains(said, want) {
+			t.Errorf("%s\n%s", text, said)
 		}
 	}
 }

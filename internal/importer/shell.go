@@ -55,6 +55,8 @@ func (im *importer) readShell(lines []string, first int) bool {
 	} else if len(commands) == 1 {
 		s.follow(file, commands[0])
 		s.readCall(commands[0])
+		end := int(commands[0].End().Line())
+		s.reportStrays(lines[min(end, len(lines)):], first+end)
 	}
 	return commands != nil
 }
@@ -79,7 +81,28 @@ func (s *script) readAmidProse(lines []string, err error) bool {
 		s.refuse(fmt.Sprintf("a shell could not read it: %v", err), "give only the configure command, with its quotes closed")
 		return true
 	}
-	return s.readShell(lines[from:to+1], s.first+from)
+	found := s.readShell(lines[from:to+1], s.first+from)
+	if found {
+		s.reportStrays(lines[to+1:], s.first+to+1)
+	}
+	return found
+}
+
+// reportStrays names the options on the lines after the command, which a line break may have cut off from it.
+func (s *script) reportStrays(lines []string, first int) {
+	reported := 0
+	for i, line := range lines {
+		for word := range strings.FieldsSeq(line) {
+			if strings.HasPrefix(word, "#") || reported == maxWords {
+				break
+			}
+			if word = strings.Trim(word, `'"`); looksLikeSwitch(word) {
+				reported++
+				s.leaveOut(profiles.Text{Value: word, At: s.at(first+i, word)},
+					diag.Diagnostic{Message: "this option stands after the end of the configure command", Help: "if it belongs to the command, join the lines"})
+			}
+		}
+	}
 }
 
 func (s *script) line(node syntax.Node) int { return s.first - 1 + int(node.Pos().Line()) }
@@ -189,6 +212,13 @@ func (s *script) readCall(call *syntax.CallExpr) {
 			fields = append(fields, s.expand(word)...)
 		}
 	}
+	for _, name := range profiles.ToolchainVariables {
+		given := func(f field) bool { return strings.HasPrefix(f.Value, name+"=") }
+		if value, assigned := s.values[name]; assigned && !slices.ContainsFunc(fields, given) {
+			s.leaveOut(profiles.Text{Value: value.At.Text, At: value.At},
+				diag.Diagnostic{Message: name + " is set but not exported, so configure may not see it", Help: "if it is meant for configure, export it"})
+		}
+	}
 	program := s.expand(call.Args[at])
 	s.readProgram(program[len(program)-1].Text)
 	s.takeFields(fields)
@@ -206,6 +236,11 @@ func (s *script) readProgram(program profiles.Text) {
 }
 
 func (s *script) takeFields(fields []field) {
+	if i := slices.IndexFunc(fields, func(f field) bool { return strings.HasPrefix(f.Value, "%if") }); i >= 0 {
+		s.report(diag.Errorf(diag.Unresolved, fields[i].At, "an RPM conditional decides which options configure gets").
+			WithHelp("import what `rpmspec --parse` makes of the spec file"))
+		return
+	}
 	var named []string
 	for _, f := range fields {
 		for _, name := range append(f.unresolved, macrosIn(f.Value)...) {

@@ -12,7 +12,8 @@ import (
 // tidy undoes what mail, web pages and word processors do to a command, and fills in RPM macros.
 // It keeps each line in its place.
 func tidy(lines []string, macros map[string]string) []string {
-	pairs := []string{"\u00a0", " ", "\u200b", "", "“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--", "–-", "--", "–", "--"}
+	pairs := []string{"\u00a0", " ", "\u200b", "", "“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--", "–-", "--", "–", "--",
+		"\u2212", "-", "\u2010", "-", "\u2011", "-", "\u00ad", ""} // minus, two hyphens, soft hyphen
 	for _, name := range slices.Sorted(maps.Keys(macros)) {
 		pairs = append(pairs, "%{"+name+"}", macros[name], "%{?"+name+"}", macros[name])
 	}
@@ -45,7 +46,8 @@ func rejoin(lines []string) {
 		}
 		start := strings.TrimLeft(line, `'"`)
 		name, _, assigns := strings.Cut(start, "=")
-		joins := last >= 0 && (strings.HasPrefix(start, "--") || amongOptions && !isScript && assigns && syntax.ValidName(name))
+		isArgument := looksLikeSwitch(start) || !isScript && assigns && syntax.ValidName(name) && !slices.Contains(strings.Fields(line), "make")
+		joins := last >= 0 && (strings.HasPrefix(start, "--") || amongOptions && isArgument)
 		for k := last; joins && k < i; k++ {
 			if strings.HasPrefix(lines[k], "#") {
 				lines[k] = ""
@@ -61,4 +63,10 @@ func rejoin(lines []string) {
 		})
 		last, amongOptions = i, (joins || hasOptions) && !strings.ContainsAny(line, ";&|")
 	}
+}
+
+// looksLikeSwitch matches --with-NAME and its kin, also after the single dash that configure takes too.
+func looksLikeSwitch(word string) bool {
+	kind, name, _ := strings.Cut(strings.TrimLeft(word, "-"), "-")
+	return strings.HasPrefix(word, "-") && name != "" && slices.Contains([]string{"with", "without", "enable", "disable"}, kind)
 }
