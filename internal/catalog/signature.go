@@ -11,11 +11,13 @@ import (
 type Signature struct {
 	Name string `toml:"name"`
 
-	Match    []string   `toml:"match"`    // any of these phrases is the failure
-	With     [][]string `toml:"with"`     // and the log holds a phrase of each list
-	Without  []string   `toml:"without"`  // and none of these
-	Replaces []string   `toml:"replaces"` // later signatures that are only its consequences
-	Fallback bool       `toml:"fallback"` // counts only if no other error is found
+	Match   []string   `toml:"match"`   // any of these phrases is the failure
+	With    [][]string `toml:"with"`    // and the log holds a phrase of each list
+	Without []string   `toml:"without"` // and none of these
+	// UnlessLater drops a match that one of these follows. One before it belongs to an earlier run.
+	UnlessLater []string `toml:"unless_later"`
+	Replaces    []string `toml:"replaces"` // later signatures that are only its consequences
+	Fallback    bool     `toml:"fallback"` // counts only if no other error is found
 
 	Rule     string        `toml:"rule"` // the rule that supplies the unset fields below
 	Code     diag.Code     `toml:"code"`

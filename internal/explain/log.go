@@ -23,7 +23,7 @@ func Log(c *catalog.Catalog, name string, log io.Reader) (Reading, error) {
 	r := reader{catalog: c, signatures: c.Signatures(), name: name, matcher: matcher{phrases: map[string]*phrase{}}}
 	r.hits("@release")
 	for _, s := range r.signatures.List {
-		r.hits(slices.Concat(s.Match, s.Without, slices.Concat(s.With...))...)
+		r.hits(slices.Concat(s.Match, s.Without, s.UnlessLater, slices.Concat(s.With...))...)
 	}
 	lines, err := eachLine(log, r.scan)
 	if err != nil {
@@ -84,6 +84,9 @@ func (r *reader) findings() (found diag.List) {
 		}
 		earlier := claimed
 		for _, h := range r.hits(s.Match...) {
+			if slices.ContainsFunc(r.hits(s.UnlessLater...), func(other hit) bool { return other.latest > h.latest }) {
+				continue
+			}
 			d, complete := describe(r.catalog, s, h.variables)
 			if !complete || slices.ContainsFunc(earlier, func(other hit) bool { return h.first <= other.last && other.first <= h.last }) {
 				continue

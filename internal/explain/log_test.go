@@ -71,6 +71,15 @@ func TestEachFailureIsExplainedHoweverItIsPasted(t *testing.T) {
 	}
 }
 
+func TestARunThatFinishedHidesOnlyItsOwnErrors(t *testing.T) {
+	const failed, finished = "configure: error: something odd\n", "config.status: creating ompi/include/mpi.h\n"
+	for log, want := range map[string]int{failed + finished: 0, finished + failed: 1, failed + finished + failed: 1, finished + failed + finished: 0} {
+		if found := read(t, log); len(found) != want {
+			t.Errorf("%s%s", log, found.Text(diag.Style{}))
+		}
+	}
+}
+
 func TestEachSignatureIsCompleteAndHasASample(t *testing.T) {
 	c := catalog.Embedded()
 	var explained diag.List

@@ -35,6 +35,7 @@ type step struct {
 type hit struct {
 	at          diag.Position
 	first, last int // its words, counted through the log
+	latest      int // the first word of its last occurrence
 	variables   map[string]string
 	count       int
 }
@@ -225,13 +226,13 @@ func (m *matcher) record(a *attempt) {
 		delete(variables, "_")
 	}
 	if i := slices.IndexFunc(p.hits, func(h hit) bool { return maps.Equal(h.variables, variables) }); i >= 0 {
-		p.hits[i].count++
+		p.hits[i].count, p.hits[i].latest = p.hits[i].count+1, a.first
 	} else if len(p.hits) < mostHits {
 		quote := a.quote
 		if quote == nil {
 			quote = m.excerpt(a.column)
 		}
 		at := diag.Position{Line: a.line, Text: strings.TrimSpace(strings.ToValidUTF8(string(quote), "?"))}
-		p.hits = append(p.hits, hit{at, a.first, m.words, variables, 1})
+		p.hits = append(p.hits, hit{at, a.first, m.words, a.first, variables, 1})
 	}
 }
