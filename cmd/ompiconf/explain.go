@@ -66,8 +66,7 @@ func explainLog(c *cli.Context, path string) error {
 	if !strings.EqualFold(c.String("format"), "text") {
 		return finish(diag.Report{OpenMPI: reading.OpenMPI, Diagnostics: reading.Findings})
 	}
-	style := diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour}
-	if err := write(c.String("output"), reading.Findings.Text(style)+reading.Summary(), 0o666); err != nil {
+	if err := write(c.String("output"), reading.Findings.Text(outputStyle(c))+reading.Summary(), 0o666); err != nil {
 		return err
 	}
 	return exitStatus(reading.Findings.ExitStatus(c.Bool("strict")))

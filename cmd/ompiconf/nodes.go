@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -66,7 +64,7 @@ func checkNodes(c *cli.Context) error {
 	report := &nodes.Report{Problems: r.problems}
 	if !r.failed() {
 		// An engine ends its job and removes its copies before an interrupt takes effect.
-		ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := interruptible(c)
 		cluster := nodes.NewCluster(nodes.NewJudge(r.Input, r.profile))
 		problems := r.collect(ctx, c, cluster.Add)
 		cut := ctx.Err() != nil
@@ -78,7 +76,7 @@ func checkNodes(c *cli.Context) error {
 	report.Strict = c.Bool("strict")
 	text := map[string]func() string{
 		"json": report.JSON, "junit": report.JUnit, "line": report.Line,
-		"text": func() string { return report.Text(diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour}) },
+		"text": func() string { return report.Text(outputStyle(c)) },
 	}[nodesFormats[format]]()
 	if err := write(c.String("output"), text, 0o666); err != nil {
 		return err

@@ -21,6 +21,11 @@ func styleOf(file *os.File) diag.Style {
 	return diag.Style{Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))}
 }
 
+// outputStyle is the style of a command's result, which has no colours in a file.
+func outputStyle(c *cli.Context) diag.Style {
+	return diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour}
+}
+
 // tell prints diagnostics to standard error.
 func tell(problems diag.List) { os.Stderr.WriteString(problems.Text(styleOf(os.Stderr))) }
 
@@ -73,7 +78,7 @@ func reporter(c *cli.Context) (func(diag.Report) error, error) {
 		case "github":
 			text = report.GitHub()
 		default:
-			text = report.Text(diag.Style{Colour: !c.IsSet("output") && styleOf(os.Stdout).Colour})
+			text = report.Text(outputStyle(c))
 		}
 		if err := write(c.String("output"), text, 0o666); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"maps"
 	"os"
 	"os/signal"
@@ -19,6 +20,11 @@ import (
 
 // interrupted is the shell's status for a command ended by SIGINT.
 const interrupted exitStatus = 130
+
+// interruptible turns the signals that would end the program into the end of a context, so that it can clean up.
+func interruptible(c *cli.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
 
 // releaseFlags are the overrides that init takes too.
 func releaseFlags() []cli.Flag {
@@ -94,7 +100,7 @@ func (r *request) readHost(c *cli.Context, probes func(plan.Input) detect.Reques
 		return nil
 	}
 	// The probes end their children and remove their files before an interrupt takes effect.
-	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible(c)
 	defer stop()
 	r.Facts = detect.Machine(r.Catalog)
 	r.Facts.Probe(ctx, r.Catalog, probes(r.Input))

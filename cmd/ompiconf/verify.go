@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -48,7 +45,7 @@ func verifyBuild(c *cli.Context) error {
 		return finish(diag.Report{Diagnostics: r.problems})
 	}
 	// An interrupt ends ompi_info, if that has to be asked.
-	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible(c)
 	defer stop()
 	var report diag.Report
 	if c.IsSet("tree") {

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -156,6 +157,12 @@ func (c *Catalog) Baseline(release Release) (merged Baseline) {
 		}
 	}
 	return merged
+}
+
+// Matches holds text against a pattern of the catalog: shell-style, but * also covers a slash.
+func Matches(pattern, text string) bool {
+	matched, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "|"))
+	return matched
 }
 
 func find[T any](items []T, match func(*T) bool) *T {

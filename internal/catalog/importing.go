@@ -11,6 +11,8 @@ import (
 // Importing is what reading an existing build needs beyond the features themselves.
 type Importing struct {
 	OnlyOnRequest []FeatureIn    `toml:"only_on_request"` // configure builds every other feature that it can
+	AlwaysBuilt   string         `toml:"always_built"`    // FRAMEWORK:COMPONENT; a list of components without it is an excerpt
+	InfoArguments []InfoArgument `toml:"info_argument"`
 	InfoLines     []InfoLine     `toml:"info"`
 	SpackDefaults []SpackDefault `toml:"spack_default"`
 	FabricHints   []FabricHint   `toml:"fabric_hint"`
@@ -21,6 +23,12 @@ type Importing struct {
 type FeatureIn struct {
 	Releases version.Range `toml:"releases"`
 	Features []string      `toml:"features"`
+}
+
+// InfoArgument is how an ompi_info without a configure line shows the value of an argument.
+type InfoArgument struct {
+	Name   string   `toml:"name"`
+	Starts []string `toml:"starts"` // of the line, plain or parsable
 }
 
 // InfoLine is how ompi_info shows evidence other than a component.

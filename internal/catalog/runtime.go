@@ -117,11 +117,7 @@ var runtimes sync.Map // *Catalog -> *Runtime
 func (c *Catalog) Runtime() *Runtime {
 	runtime, ok := runtimes.Load(c)
 	if !ok {
-		var decoded Runtime
-		if err := c.decode("nodes/runtime.toml", &decoded); err != nil {
-			panic(err) // the tests read the same bytes
-		}
-		runtime, _ = runtimes.LoadOrStore(c, &decoded)
+		runtime, _ = runtimes.LoadOrStore(c, must(decodeAs[Runtime](c, "nodes/runtime.toml")))
 	}
 	return runtime.(*Runtime)
 }

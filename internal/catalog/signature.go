@@ -41,10 +41,7 @@ func (c *Catalog) Signatures() Signatures {
 	all := Signatures{Phrases: map[string][]string{}}
 	names, _ := fs.Glob(c.files, "signatures/*.toml")
 	for _, name := range names {
-		var part Signatures
-		if err := c.decode(name, &part); err != nil {
-			panic(err) // the tests decode the same bytes
-		}
+		part := must(decodeAs[Signatures](c, name))
 		maps.Copy(all.Phrases, part.Phrases)
 		all.List = append(all.List, part.List...)
 	}

@@ -30,7 +30,7 @@ func (im *importer) readInfo(lines []string) bool {
 		return false
 	}
 	im.source.kind = "the output of ompi_info"
-	if in.components["btl:self"] { // every build has it, so the list is not an excerpt
+	if in.components[im.data.AlwaysBuilt] {
 		im.source.built = in
 	}
 	if at < 0 { // before 3.0 there is no command line
@@ -62,14 +62,9 @@ func (im *importer) readQuoted(command string, line int) {
 }
 
 func (im *importer) takeInfoSettings(in *info) {
-	for _, setting := range [][]string{
-		{"--prefix", "Prefix:", "path:prefix:"},
-		{"CC", "C compiler:", "compiler:c:command:"},
-		{"CXX", "C++ compiler:", "compiler:cxx:command:"},
-		{"FC", "Fort compiler:", "Fortran90 compiler:", "compiler:fortran:command:", "compiler:f90:command:"},
-	} {
-		if value, at := in.find(setting[1:]...); value != "" && value != "none" {
-			im.source.words = append(im.source.words, profiles.Text{Value: setting[0] + "=" + value, At: im.at(at+1, in.lines[at])})
+	for _, argument := range im.data.InfoArguments {
+		if value, at := in.find(argument.Starts...); value != "" && value != "none" {
+			im.source.words = append(im.source.words, profiles.Text{Value: argument.Name + "=" + value, At: im.at(at+1, in.lines[at])})
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (h *hearing) tryLauncher(launcher *catalog.Launcher, f *plan.Feature) (d di
 		WithHelp("install a Slurm that was built with it")
 	for _, plugin := range h.Node.Slurm.Plugins {
 		switch {
-		case !matches(launcher.Plugin, plugin.Name):
+		case !catalog.Matches(launcher.Plugin, plugin.Name):
 		case plugin.Missing != "":
 			d.Message = fmt.Sprintf("Slurm's %s plugin cannot find %s", name, plugin.Missing)
 			d.Help = "install it; a name that ends in .so is in the development package"

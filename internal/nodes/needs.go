@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"path"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func (h *hearing) isLifted(n need, p *port) bool {
 			patterns = strings.Split(drivers, ",")
 		}
 		if n.Fabrics != nil && !slices.Contains(n.Fabrics, p.fabric.Name) || slices.ContainsFunc(patterns, func(pattern string) bool {
-			return matches(pattern, p.adapter.Driver) || matches(pattern, p.adapter.Vendor+":"+p.adapter.Device)
+			return catalog.Matches(pattern, p.adapter.Driver) || catalog.Matches(pattern, p.adapter.Vendor+":"+p.adapter.Device)
 		}) {
 			return true
 		}
@@ -91,13 +90,8 @@ func (h *hearing) isLifted(n need, p *port) bool {
 func (h *hearing) holdsAny(patterns []catalog.Setting) bool {
 	return slices.ContainsFunc(patterns, func(pattern catalog.Setting) bool {
 		value, _ := h.setting(pattern.Name)
-		return value != "" && matches(pattern.Value, strings.ReplaceAll(value, "/", "_")) // * stops at a slash
+		return value != "" && catalog.Matches(pattern.Value, value)
 	})
-}
-
-func matches(pattern, text string) bool {
-	ok, _ := path.Match(pattern, text)
-	return ok
 }
 
 // failure is what a failed test adds to the need's own words.

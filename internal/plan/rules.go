@@ -112,7 +112,7 @@ func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
 			} else if isSwitch && arg.Value() == "yes" {
 				spellings = append(spellings, "--enable-"+name)
 			}
-			if slices.ContainsFunc(spellings, func(text string) bool { return matches(rule.Extra, text) }) {
+			if slices.ContainsFunc(spellings, func(text string) bool { return catalog.Matches(rule.Extra, text) }) {
 				return option.At, true
 			}
 		}
@@ -123,7 +123,7 @@ func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
 			if slices.Contains(detect.CompilerVariables, name) && words != nil {
 				words = append(words, path.Base(words[0]))
 			}
-			if slices.ContainsFunc(words, func(word string) bool { return matches(rule.Flags, word) }) {
+			if slices.ContainsFunc(words, func(word string) bool { return catalog.Matches(rule.Flags, word) }) {
 				return cmp.Or(p.Settings.Toolchain[name].At, diag.Position{Text: name + " in the environment"}), true
 			}
 		}
@@ -131,12 +131,6 @@ func (p *planner) matchText(rule *catalog.Rule) (diag.Position, bool) {
 		return diag.Position{}, true
 	}
 	return diag.Position{}, false
-}
-
-// matches is shell-style matching in which * also covers a slash.
-func matches(pattern, text string) bool {
-	matched, _ := path.Match(pattern, strings.ReplaceAll(text, "/", "|"))
-	return matched
 }
 
 func describeRule(rule *catalog.Rule, at diag.Position) diag.Diagnostic {
