@@ -10,14 +10,10 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"ompiconf/internal/child"
 )
-
-// TimeoutVariable sets the time limit of each child process, as a Go duration such as 2m.
-const TimeoutVariable = "OMPICONF_TIMEOUT"
-
-const defaultTimeout = 20 * time.Second
 
 // runner runs compilers in a scratch folder, each with a time limit.
 type runner struct {
@@ -36,13 +32,11 @@ type failure struct{ words string }
 func (f *failure) Error() string { return f.words }
 
 func newRunner(ctx context.Context) (*runner, error) {
-	r := &runner{timeout: defaultTimeout, slots: make(chan struct{}, max(4, runtime.NumCPU()))}
-	if text := os.Getenv(TimeoutVariable); text != "" {
-		var err error
-		if r.timeout, err = time.ParseDuration(text); err != nil {
-			return nil, fmt.Errorf("%s: %w", TimeoutVariable, err)
-		}
+	timeout, err := child.TimeLimit()
+	if err != nil {
+		return nil, err
 	}
+	r := &runner{timeout: timeout, slots: make(chan struct{}, max(4, runtime.NumCPU()))}
 	dir, err := os.MkdirTemp("", "ompiconf-")
 	if err != nil {
 		return nil, err
@@ -68,20 +62,11 @@ func (r *runner) run(command ...string) (string, error) {
 	timer := time.AfterFunc(r.timeout, func() { r.giveUp(fmt.Errorf("%s did not finish within %s", command[0], r.timeout)) })
 	defer timer.Stop()
 
-	output := &head{}
-	cmd := exec.CommandContext(r.ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.dir, r.env, output, output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a compiler has children of its own
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second
-	err := cmd.Run()
-
+	text, err := child.Command{Args: command, Dir: r.dir, Env: r.env, WithErrors: true, Keep: 1 << 20}.Output(r.ctx)
 	var exit *exec.ExitError
-	switch text := output.String(); {
+	switch {
 	case r.ctx.Err() != nil:
 		return "", context.Cause(r.ctx)
-	case errors.Is(err, exec.ErrWaitDelay): // it left a server running, as a compiler cache does
-		return text, nil
 	case errors.As(err, &exit) && exit.Exited() && !strings.Contains(text, "No space left on device"):
 		return text, &failure{r.words(text, command[0], exit)}
 	case err != nil:
@@ -108,15 +93,6 @@ func (r *runner) words(output, program string, exit error) string {
 		return fmt.Sprintf("%s: %v", program, exit)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// head keeps the start of a stream, so that a runaway child cannot fill memory.
-type head struct{ strings.Builder }
-
-func (h *head) Write(data []byte) (int, error) {
-	const limit = 1 << 20
-	h.Builder.Write(data[:min(len(data), limit-h.Len())])
-	return len(data), nil
 }
 
 // outcome turns the result of a run into a status and its detail.

@@ -1,21 +1,16 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
-	"ompiconf/detect"
 	"ompiconf/internal/buildtree"
+	"ompiconf/internal/child"
 	"ompiconf/internal/diag"
-	"ompiconf/internal/textfile"
 )
 
 // reply is the output of ompi_info, prte_info or pmix_info.
@@ -66,36 +61,22 @@ func (in *Installation) ask(command ...string) reply {
 }
 
 func (in *Installation) run(program string, args []string) (string, error) {
-	limit, err := time.ParseDuration(cmp.Or(os.Getenv(detect.TimeoutVariable), "20s"))
+	limit, err := child.TimeLimit()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", detect.TimeoutVariable, err)
+		return "", err
 	}
-	ctx, cancel := context.WithTimeoutCause(in.ctx, limit, fmt.Errorf("it did not finish within %s", limit))
+	ctx, refuse := context.WithCancelCause(in.ctx)
+	defer refuse(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not finish within %s", limit))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, in.loader.Resolve(program), args...)
+	command := child.Command{
+		Args: append([]string{in.loader.Resolve(program)}, args...), Keep: textLimit,
+		Overflow: func() { refuse(fmt.Errorf("it wrote more than %d MiB", textLimit>>20)) },
+	}
 	if in.loader.Stage != "" && strings.HasPrefix(program, in.Prefix) {
-		cmd.Env = append(os.Environ(), "OPAL_DESTDIR="+in.loader.Stage, "LD_LIBRARY_PATH="+strings.TrimSuffix(in.LibDir+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
+		command.Env = append(os.Environ(), "OPAL_DESTDIR="+in.loader.Stage, "LD_LIBRARY_PATH="+strings.TrimSuffix(in.LibDir+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	output, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return "", err
-	}
-	defer context.AfterFunc(ctx, func() { output.Close() })()
-	text, err := textfile.ReadAll(output, textLimit)
-	if err != nil && ctx.Err() == nil {
-		cancel()
-		cmd.Wait()
-		return "", err
-	}
-	if err = cmd.Wait(); ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return text, err
+	return command.Output(ctx)
 }
 
 const textLimit = 8 << 20

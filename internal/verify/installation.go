@@ -310,7 +310,7 @@ func (in *Installation) readVersion() version.Version {
 		return built
 	}
 	var lines []string
-	for _, path := range in.glob(in.Prefix, []string{"share/openmpi/mpicc-wrapper-data.txt"}) {
+	for _, path := range in.glob(in.Prefix, in.data.Layout.WrapperData) {
 		if text, err := readText(in.loader.Resolve(path)); err == nil {
 			lines = strings.Split(text, "\n")
 		}

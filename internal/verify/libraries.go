@@ -162,7 +162,7 @@ func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Depen
 		}
 		return
 	}
-	if facts.OtherMachine != "" && !isMPILibrary(name) || slices.ContainsFunc(facts.Damaged, func(d DamagedFile) bool { return filepath.Base(d.Path) == name }) {
+	if facts.OtherMachine != "" && !in.isMPILibrary(name) || slices.ContainsFunc(facts.Damaged, func(d DamagedFile) bool { return filepath.Base(d.Path) == name }) {
 		return
 	}
 	missing := MissingLibrary{Library: name, Chain: dependency.Chain(), Driver: in.isDriver(name)}
@@ -181,15 +181,14 @@ func (facts *Libraries) note(in *Installation, f *file, dependency *loader.Depen
 }
 
 // isMPILibrary reports whether only an MPI installation has a library of this name.
-func isMPILibrary(name string) bool {
-	return slices.ContainsFunc([]string{"libmpi.", "libmpi_", "libopen-pal", "libopen-rte.", "liboshmem.", "libmca_common_"},
-		func(start string) bool { return strings.HasPrefix(name, start) })
+func (in *Installation) isMPILibrary(name string) bool {
+	return slices.ContainsFunc(in.data.Layout.MPILibraries, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 // isForeign reports whether a dependency is not the installation's own copy, and returns that.
 func (in *Installation) isForeign(dependency *loader.Dependency) (own string, foreign bool) {
 	bundled := in.file(libraryName(dependency.Name)) != nil
-	if !bundled && !isMPILibrary(dependency.Name) {
+	if !bundled && !in.isMPILibrary(dependency.Name) {
 		return "", false
 	}
 	own = filepath.Join(in.LibDir, dependency.Name)

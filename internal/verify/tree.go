@@ -73,14 +73,15 @@ func (t *Tree) Verify(wants Wants) diag.Report {
 }
 
 func (t *Tree) shows(trace catalog.Trace) finding {
+	shown := t.status.ShowsTrace(trace)
 	switch trace.Kind {
 	case catalog.ComponentTrace:
 		component := trace.Name + ":" + trace.Value
-		return findingIf(t.status.Shows(catalog.Evidence(component)), component, "there is no component "+component)
+		return findingIf(shown, component, "there is no component "+component)
 	case catalog.VariableTrace:
-		return findingIf(t.status.Shows(catalog.Evidence(trace.Name+"~"+trace.Value)), trace.Value+" in "+trace.Name, trace.Name+" lacks "+trace.Value)
+		return findingIf(shown, trace.Value+" in "+trace.Name, trace.Name+" lacks "+trace.Value)
 	}
-	return findingIf(t.status.Shows(catalog.Evidence(trace.Name)), trace.Name, trace.Name+" is not set")
+	return findingIf(shown, trace.Name, trace.Name+" is not set")
 }
 
 // locate finds the library as the linker will: by the flags of the tree, then in the usual folders.
