@@ -215,6 +215,7 @@ func (p oddProfile) send(t *testing.T, format, source string) {
 	case "rpmbuild":
 		succeed(t, dir, slices.Concat(env, []string{"sh", "recipe", source + "/openmpi-4.1.4.tar.gz"}, rpmOptions)...)
 		succeed(t, dir, "shellcheck", "recipe")
+		wanted = append(wanted, "--datadir="+p["openmpi.prefix"]+"/share")
 		modulefile = "" // it is upstream's
 	case "modulefile":
 		wanted, conf, modulefile = nil, "", in("recipe")
