@@ -3,23 +3,29 @@ package loader
 import (
 	"bytes"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 )
 
 // Image is an open ELF file. It goes by the program headers, which stripping never removes.
 // The first failure to read sticks, and Close returns it.
 type Image struct {
-	path    string
-	file    *os.File
-	pages   *pages
-	elf     *elf.File
-	entries []dynamicEntry
-	err     error
+	path     string
+	file     *os.File
+	pages    *pages
+	reader   io.ReaderAt
+	kind     Kind
+	order    binary.ByteOrder
+	segments []segment
+	entries  []dynamicEntry
+	name     []byte // the buffer of text
+	err      error
 }
 
 type dynamicEntry struct {
@@ -72,35 +78,16 @@ func (m *Image) fail(cause any) {
 }
 
 func (m *Image) parse(file io.ReaderAt, size uint64) {
-	defer func() { // debug/elf may panic on a malformed file
-		if cause := recover(); cause != nil {
-			m.fail(cause)
-		}
-	}()
-	magic := make([]byte, len(elf.ELFMAG))
-	if _, err := file.ReadAt(magic, 0); err != nil {
-		m.fail(err)
-		return
-	} else if string(magic) != elf.ELFMAG {
-		m.err = ErrNotELF
+	m.reader = file
+	if m.readHeaders(size); m.err != nil {
 		return
 	}
-	var err error
-	if m.elf, err = elf.NewFile(file); err != nil {
-		m.fail(err)
-		return
-	}
-	for _, segment := range m.elf.Progs {
-		if segment.Type == elf.PT_LOAD && (segment.Off > size || segment.Filesz > size-segment.Off) {
-			m.fail(io.EOF)
-			return
-		}
-	}
-	for _, segment := range m.elf.Progs {
-		if segment.Type == elf.PT_DYNAMIC && segment.Filesz > 0 {
+	for _, segment := range m.segments {
+		if segment.kind == elf.PT_DYNAMIC && segment.fileSize > 0 {
 			const limit = 1 << 20
 			size := m.wordSize()
-			for data := m.Bytes(segment.Vaddr, min(segment.Filesz, limit)); len(data) >= 2*size && m.word(data) != 0; data = data[2*size:] {
+			data := m.Bytes(segment.address, min(segment.fileSize, limit))
+			for m.entries = make([]dynamicEntry, 0, len(data)/(2*size)); len(data) >= 2*size && m.word(data) != 0; data = data[2*size:] {
 				m.entries = append(m.entries, dynamicEntry{elf.DynTag(m.word(data)), m.word(data[size:])})
 			}
 			return
@@ -109,17 +96,17 @@ func (m *Image) parse(file io.ReaderAt, size uint64) {
 }
 
 func (m *Image) wordSize() int {
-	if m.elf.Class == elf.ELFCLASS32 {
+	if m.kind.Class == elf.ELFCLASS32 {
 		return 4
 	}
 	return 8
 }
 
 func (m *Image) word(data []byte) uint64 {
-	if m.elf.Class == elf.ELFCLASS32 {
-		return uint64(m.elf.ByteOrder.Uint32(data))
+	if m.kind.Class == elf.ELFCLASS32 {
+		return uint64(m.order.Uint32(data))
 	}
-	return m.elf.ByteOrder.Uint64(data)
+	return m.order.Uint64(data)
 }
 
 // dynamic returns the value of an entry of the dynamic section, or 0.
@@ -134,14 +121,16 @@ func (m *Image) dynamic(tag elf.DynTag) uint64 {
 
 // Bytes returns up to size bytes at an address, as far as the file holds them.
 // Memory that starts out as zeros is not in the file, so it gives none.
-func (m *Image) Bytes(address, size uint64) []byte {
-	for _, segment := range m.elf.Progs {
-		if offset := address - segment.Vaddr; segment.Type == elf.PT_LOAD && address >= segment.Vaddr && offset < segment.Memsz {
-			data := make([]byte, min(size, segment.Filesz-min(offset, segment.Filesz)))
-			if _, err := segment.ReadAt(data, int64(offset)); err != nil && len(data) > 0 {
-				m.fail(err)
-			}
-			return data
+func (m *Image) Bytes(address, size uint64) []byte { return m.readInto(new([]byte), address, size) }
+
+// readInto is Bytes with a buffer that is used again, and grows as needed.
+func (m *Image) readInto(buffer *[]byte, address, size uint64) []byte {
+	for _, segment := range m.segments {
+		if offset := address - segment.address; segment.kind == elf.PT_LOAD && address >= segment.address && offset < segment.memorySize {
+			size = min(size, segment.fileSize-min(offset, segment.fileSize))
+			*buffer = slices.Grow((*buffer)[:0], int(size))[:size]
+			m.readAt(*buffer, segment.offset+offset)
+			return *buffer
 		}
 	}
 	m.fail(fmt.Sprintf("no segment holds address %#x", address))
@@ -155,12 +144,12 @@ func (m *Image) record(address, size uint64) []byte {
 }
 
 // Uint32 reads a number in the file's byte order.
-func (m *Image) Uint32(address uint64) uint32 { return m.elf.ByteOrder.Uint32(m.record(address, 4)) }
+func (m *Image) Uint32(address uint64) uint32 { return m.order.Uint32(m.record(address, 4)) }
 
 // text reads an entry of the dynamic string table.
 func (m *Image) text(offset uint64) string {
 	for _, size := range []uint64{128, 1 << 16} {
-		if text, _, ended := bytes.Cut(m.Bytes(m.dynamic(elf.DT_STRTAB)+offset, size), []byte{0}); ended {
+		if text, _, ended := bytes.Cut(m.readInto(&m.name, m.dynamic(elf.DT_STRTAB)+offset, size), []byte{0}); ended {
 			return string(text)
 		}
 	}

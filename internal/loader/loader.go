@@ -72,30 +72,32 @@ func (d *Dependency) Chain() []string {
 // once more, as Unusable.
 func (l *Loader) Closure(file *Object, already ...*Dependency) []*Dependency {
 	queue := []*Dependency{{Name: filepath.Base(file.Path), Object: file}}
-	loaded := map[string]*Object{}
-	remember := func(d *Dependency) {
-		if loaded[d.Name] = d.Object; d.Object != nil {
-			loaded[d.Object.Soname] = d.Object
+	// A process has a few dozen libraries, so a search is cheaper than a map for each file.
+	loaded := func(name string) (*Object, bool) {
+		if name == file.Soname {
+			return file, true
 		}
-	}
-	for _, dependency := range already {
-		if _, known := loaded[dependency.Name]; !known {
-			remember(dependency)
+		for _, list := range [][]*Dependency{already, queue[1:]} {
+			for _, d := range list {
+				if d.Name == name || d.Object != nil && d.Object.Soname == name {
+					return d.Object, true
+				}
+			}
 		}
+		return nil, false
 	}
-	loaded[file.Soname] = file
 	for i := 0; i < len(queue); i++ {
 		parent := queue[i]
 		if parent.Object == nil {
 			continue
 		}
 		for _, name := range parent.Object.Needed {
-			if _, known := loaded[name]; !known {
+			library, known := loaded(name)
+			if !known {
 				dependency := l.find(name, parent)
-				remember(dependency)
-				queue = append(queue, dependency)
+				library, queue = dependency.Object, append(queue, dependency)
 			}
-			if library := loaded[name]; library != nil {
+			if library != nil {
 				if version := parent.Object.lackedVersion(name, library); version != "" {
 					queue = append(queue, &Dependency{Name: name, NeededBy: parent, Unusable: fmt.Errorf("%s has no version %s", library.Path, version)})
 				}

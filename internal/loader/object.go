@@ -52,7 +52,7 @@ func Read(path string) (*Object, error) {
 }
 
 func (m *Image) object() *Object {
-	o := &Object{Path: m.path, Kind: Kind{m.elf.Class, m.elf.Data, m.elf.Machine}, requires: map[string][]string{}}
+	o := &Object{Path: m.path, Kind: m.kind, requires: map[string][]string{}}
 	for _, entry := range m.entries {
 		switch entry.tag {
 		case elf.DT_NEEDED:
@@ -70,7 +70,7 @@ func (m *Image) object() *Object {
 	m.readVersions(o)
 	// The kernel tells a program where it really is; a library knows only the path that it was found by.
 	origin := m.path
-	if o.Soname == "" && slices.ContainsFunc(m.elf.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+	if o.Soname == "" && slices.ContainsFunc(m.segments, func(s segment) bool { return s.kind == elf.PT_INTERP }) {
 		if real, err := filepath.EvalSymlinks(origin); err == nil {
 			origin = real
 		}
@@ -87,7 +87,7 @@ func (m *Image) object() *Object {
 // readVersions reads the Verdef, Verneed and Vernaux lists of elf.h.
 func (m *Image) readVersions(o *Object) {
 	const weak = 2
-	order := m.elf.ByteOrder
+	order := m.order
 	field := func(record []byte, at int) uint64 { return uint64(order.Uint32(record[at:])) }
 	budget := 1 << 12 // a damaged list may never end
 	// Each record ends with the distance to the next.

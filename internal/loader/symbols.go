@@ -10,7 +10,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 )
+
+// spareBuffers hold one table at a time. Fresh memory for each would cost more than reading it.
+var spareBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Symbols maps the dynamic symbols that the file defines, and that keep accepts, to their addresses.
 func (m *Image) Symbols(keep func(name string) bool) map[string]uint64 {
@@ -19,14 +23,18 @@ func (m *Image) Symbols(keep func(name string) bool) map[string]uint64 {
 		return found
 	}
 	size, valueAt, sectionAt := uint64(elf.Sym64Size), 8, 6
-	if m.elf.Class == elf.ELFCLASS32 {
+	if m.kind.Class == elf.ELFCLASS32 {
 		size, valueAt, sectionAt = elf.Sym32Size, 4, 14
 	}
-	order := m.elf.ByteOrder
-	names := string(m.Bytes(m.dynamic(elf.DT_STRTAB), m.dynamic(elf.DT_STRSZ)))
-	for table := m.Bytes(m.dynamic(elf.DT_SYMTAB), m.symbolCount()*size); uint64(len(table)) >= size; table = table[size:] {
-		name, _, _ := strings.Cut(names[min(int(order.Uint32(table)), len(names)):], "\x00")
-		if elf.SectionIndex(order.Uint16(table[sectionAt:])) != elf.SHN_UNDEF && keep(name) {
+	order := m.order
+	buffer := spareBuffers.Get().(*[]byte)
+	defer spareBuffers.Put(buffer)
+	names := string(m.readInto(buffer, m.dynamic(elf.DT_STRTAB), m.dynamic(elf.DT_STRSZ)))
+	for table := m.readInto(buffer, m.dynamic(elf.DT_SYMTAB), m.symbolCount(buffer)*size); uint64(len(table)) >= size; table = table[size:] {
+		if elf.SectionIndex(order.Uint16(table[sectionAt:])) == elf.SHN_UNDEF {
+			continue
+		}
+		if name, _, _ := strings.Cut(names[min(int(order.Uint32(table)), len(names)):], "\x00"); keep(name) {
 			found[strings.Clone(name)] = m.word(table[valueAt:])
 		}
 	}
@@ -34,7 +42,7 @@ func (m *Image) Symbols(keep func(name string) bool) map[string]uint64 {
 }
 
 // symbolCount is the length of the dynamic symbol table, which only its hash tables tell.
-func (m *Image) symbolCount() uint64 {
+func (m *Image) symbolCount(buffer *[]byte) uint64 {
 	table := m.dynamic(elf.DT_GNU_HASH)
 	if table == 0 {
 		return uint64(m.Uint32(m.dynamic(elf.DT_HASH) + 4))
@@ -42,16 +50,16 @@ func (m *Image) symbolCount() uint64 {
 	bucketCount, first, filterWords := uint64(m.Uint32(table)), uint64(m.Uint32(table+4)), uint64(m.Uint32(table+8))
 	buckets := table + 16 + filterWords*uint64(m.wordSize())
 	var last uint64
-	for data := m.Bytes(buckets, 4*bucketCount); len(data) >= 4; data = data[4:] {
-		last = max(last, uint64(m.elf.ByteOrder.Uint32(data)))
+	for data := m.readInto(buffer, buckets, 4*bucketCount); len(data) >= 4; data = data[4:] {
+		last = max(last, uint64(m.order.Uint32(data)))
 	}
 	if last < first {
 		return first
 	}
 	// The last chain ends at the entry whose lowest bit is set.
 	const longestChain = 1 << 12
-	for chain := m.Bytes(buckets+4*(bucketCount+last-first), 4*longestChain); len(chain) >= 4; chain = chain[4:] {
-		if last++; m.elf.ByteOrder.Uint32(chain)&1 != 0 {
+	for chain := m.readInto(buffer, buckets+4*(bucketCount+last-first), 4*longestChain); len(chain) >= 4; chain = chain[4:] {
+		if last++; m.order.Uint32(chain)&1 != 0 {
 			return last
 		}
 	}
