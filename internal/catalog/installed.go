@@ -15,12 +15,13 @@ type Installed struct {
 
 // Layout holds the patterns of folders, in the order that they are tried.
 type Layout struct {
-	LibDirs         []string `toml:"libdirs"`       // under the prefix
-	PluginDirs      []string `toml:"plugin_dirs"`   // Open MPI's own, under the libdir
-	Headers         []string `toml:"headers"`       // opal_config.h, from the libdir
-	Settings        []string `toml:"settings"`      // the file of run-time defaults, from the prefix
-	WrapperData     []string `toml:"wrapper_data"`  // a file that states the release, from the prefix
-	MPILibraries    []string `toml:"mpi_libraries"` // how the names start that only an MPI installation has
+	LibDirs         []string `toml:"libdirs"`          // under the prefix
+	PluginDirs      []string `toml:"plugin_dirs"`      // Open MPI's own, under the libdir
+	Headers         []string `toml:"headers"`          // opal_config.h, from the libdir
+	Settings        []string `toml:"settings"`         // the file of run-time defaults, from the prefix
+	WrapperData     []string `toml:"wrapper_data"`     // a file that states the release, from the prefix
+	MPILibraries    []string `toml:"mpi_libraries"`    // how the names start that only an MPI installation has
+	VitalFrameworks []string `toml:"vital_frameworks"` // a library that has one needs a component for it
 	ProgramSuffixes []string `toml:"program_suffixes"`
 }
 
@@ -32,7 +33,6 @@ type Part struct {
 	Launcher    bool     `toml:"launcher"`     // mpirun cannot start a job without it
 	Feature     string   `toml:"feature"`      // what is lost with it
 	Components  bool     `toml:"components"`   // components may be linked into it
-	Vital       []string `toml:"vital"`        // its frameworks that need at least one component
 	StartedBy   string   `toml:"started_by"`   // the program that cannot do without this one
 	PluginDirs  []string `toml:"plugin_dirs"`  // a bundled package's plug-ins, from its library's folder
 	Info        string   `toml:"info"`         // the program that lists its components

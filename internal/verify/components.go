@@ -89,14 +89,15 @@ func (in *Installation) symbols(f *file, keep func(string) bool, inspect func(*l
 	return symbols, image.Close()
 }
 
-// readComponents lists the components that a file defines, and notes their release.
+// readComponents lists the components that a file defines, and notes their release and its frameworks.
 func (in *Installation) readComponents(f *file) (components []string) {
 	if f.damaged {
 		return nil
 	}
-	symbols, err := in.symbols(f, func(name string) bool { return componentOfSymbol(name) != "" }, func(image *loader.Image, symbols map[string]uint64) {
+	describes := func(name string) bool { return componentOfSymbol(name) != "" || frameworkOfSymbol(name) != "" }
+	symbols, err := in.symbols(f, describes, func(image *loader.Image, symbols map[string]uint64) {
 		for name, address := range symbols {
-			if component := componentOfSymbol(name); component == f.component || component == "installdirs:config" {
+			if component := componentOfSymbol(name); component != "" && component == f.component || component == "installdirs:config" {
 				f.built = componentVersion(image, address)
 			}
 		}
@@ -105,7 +106,11 @@ func (in *Installation) readComponents(f *file) (components []string) {
 		in.damage(f, err)
 	}
 	for name := range symbols {
-		components = append(components, componentOfSymbol(name))
+		if framework := frameworkOfSymbol(name); framework != "" {
+			f.frameworks = append(f.frameworks, framework)
+		} else {
+			components = append(components, componentOfSymbol(name))
+		}
 	}
 	return components
 }

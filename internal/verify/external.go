@@ -86,7 +86,7 @@ func (in *Installation) external(build *catalog.Build, feature string) witness {
 
 // readExternal lists the components of an external PMIx or PRRTE, found through its program or its library.
 func (in *Installation) readExternal(feature string, program func(catalog.Part) string, library func() (string, error)) witness {
-	other := &Installation{ctx: in.ctx, catalog: in.catalog, data: in.data, loader: in.loader, answers: in.answers}
+	other := &Installation{ctx: in.ctx, catalog: in.catalog, data: in.data, loader: in.loader, answers: in.answers, listings: in.listings}
 	i := slices.IndexFunc(in.data.Parts, func(p catalog.Part) bool { return p.Feature == feature && p.PluginDirs != nil })
 	if i < 0 {
 		return &inventory{unsure: "the catalog does not say how to read " + feature}

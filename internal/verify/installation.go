@@ -60,18 +60,20 @@ type Installation struct {
 	files      []*file
 	components inventory
 	damaged    []DamagedFile
-	answers    map[string]reply // of the programs that were asked
+	answers    map[string]reply    // of the programs that were asked
+	listings   map[string][]string // of the folders that were read; /usr/lib is large
 }
 
 // file is a library, program or plug-in of the installation.
 type file struct {
-	path      string
-	part      catalog.Part    // for a plug-in, the library that loads it
-	component string          // only for a plug-in
-	object    *loader.Object  // nil for an archive, a script or a damaged file
-	built     version.Version // the release that its components state
-	damaged   bool
-	loaded    []*loader.Dependency // itself and its closure, once a plug-in has asked
+	path       string
+	part       catalog.Part    // for a plug-in, the library that loads it
+	component  string          // only for a plug-in
+	object     *loader.Object  // nil for an archive, a script or a damaged file
+	built      version.Version // the release that its components state
+	damaged    bool
+	frameworks []string             // those that it defines
+	loaded     []*loader.Dependency // itself and its closure, once a plug-in has asked
 }
 
 // ErrNoInstallation means that the prefix could be read, and holds no Open MPI.
@@ -113,7 +115,7 @@ func Open(ctx context.Context, c *catalog.Catalog, at Location) (*Installation, 
 // newInstallation has no files yet, and can read those of the host.
 func newInstallation(ctx context.Context, c *catalog.Catalog) (*Installation, error) {
 	data, err := c.Installed()
-	return &Installation{ctx: ctx, catalog: c, data: data, loader: loader.New(os.Getenv("LD_LIBRARY_PATH")), answers: map[string]reply{}}, err
+	return &Installation{ctx: ctx, catalog: c, data: data, loader: loader.New(os.Getenv("LD_LIBRARY_PATH")), answers: map[string]reply{}, listings: map[string][]string{}}, err
 }
 
 // anchor is the library that every release has and no other MPI does.
@@ -154,13 +156,18 @@ func (in *Installation) findFolders(at Location) error {
 
 // list returns the names in a folder, in order.
 func (in *Installation) list(dir string) ([]string, error) {
+	if names, known := in.listings[dir]; known {
+		return names, nil
+	}
 	folder, err := os.OpenFile(in.loader.Resolve(dir), os.O_RDONLY|directoryOnly, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
 	names, err := folder.Readdirnames(0)
-	slices.Sort(names)
+	if slices.Sort(names); err == nil {
+		in.listings[dir] = names
+	}
 	return names, err
 }
 
@@ -204,9 +211,9 @@ func libraryName(file string) string {
 }
 
 func (in *Installation) part(name string) *catalog.Part {
-	for i, part := range in.data.Parts {
-		if part.Library == name || part.Program == name {
-			return &in.data.Parts[i]
+	for i := range in.data.Parts {
+		if part := &in.data.Parts[i]; part.Library == name || part.Program == name {
+			return part
 		}
 	}
 	return nil
@@ -239,7 +246,9 @@ func (in *Installation) findParts() {
 	names, _ := in.list(in.LibDir) // findFolders has read it
 	copies := map[string][]string{}
 	for _, name := range names {
-		copies[libraryName(name)] = append(copies[libraryName(name)], name)
+		if library := libraryName(name); library != "" && in.part(library) != nil {
+			copies[library] = append(copies[library], name)
+		}
 	}
 	var libraries []*file
 	for _, part := range in.data.Parts {

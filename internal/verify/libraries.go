@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +69,7 @@ func (in *Installation) Libraries() Libraries {
 	if in.isForOtherMachine() {
 		facts.OtherMachine = in.kind.String()
 	}
-	facts.Damaged = append(facts.Damaged, in.missingLaunchers()...)
+	facts.Damaged = append(facts.Damaged, in.gaps()...)
 	for _, f := range in.loadable() {
 		if f.component != "" && f.part.PluginDirs == nil && in.isStale(f) {
 			facts.Damaged = append(facts.Damaged, DamagedFile{Path: f.path, Problem: "it is left from Open MPI " + f.built.String(), Loss: in.loss(f)})
@@ -81,23 +80,6 @@ func (in *Installation) Libraries() Libraries {
 		}
 	}
 	return facts
-}
-
-// missingLaunchers lists the programs that mpirun would start, and will not find.
-func (in *Installation) missingLaunchers() (missing []DamagedFile) {
-	for _, part := range in.data.Parts {
-		if part.Via == "" || in.file("mpirun") == nil || in.file(part.Via) != nil || in.catalog.Feature(part.Feature).BuildsFor(in.release()) == nil {
-			continue
-		}
-		path := in.via(part)
-		if in.bundles(part.Feature) {
-			path = filepath.Join(filepath.Dir(in.file("mpirun").path), part.Via)
-		}
-		if path == "" || !in.exists(path) {
-			missing = append(missing, DamagedFile{Path: cmp.Or(path, part.Via), Problem: "mpirun will not find it", Loss: in.loss(&file{part: part})})
-		}
-	}
-	return missing
 }
 
 // loadable lists the ELF files of the installation, and the external launcher that its mpirun starts.
