@@ -43,7 +43,7 @@ func inspectPrefix(prefix string) Install {
 	}
 	header := filepath.Join(prefix, "include/mpi.h")
 	text, _ := os.ReadFile(header) // without it the version is unknown
-	macros := parseMacros(string(text))
+	macros := ParseMacros(string(text))
 	number := strings.Join([]string{macros["OMPI_MAJOR_VERSION"], macros["OMPI_MINOR_VERSION"], macros["OMPI_RELEASE_VERSION"]}, ".")
 	if v, err := version.Parse(number); err == nil {
 		install.Found, install.Version = header, v

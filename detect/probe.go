@@ -127,7 +127,7 @@ func (p *prober) meetCompiler() {
 	} else {
 		verbose, _ = p.runner.run(append(t.command("CC"), "-E", "-v", "-dM", "-x", "c", os.DevNull)...) // compilerWorks judges it
 	}
-	t.identify(parseMacros(verbose))
+	t.identify(ParseMacros(verbose))
 	if _, rest, told := strings.Cut(verbose, "\nTarget: "); told {
 		t.Target = firstLine(rest)
 	}

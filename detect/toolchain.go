@@ -145,7 +145,8 @@ func (t *Toolchain) identify(macros map[string]string) {
 	t.Version, _ = version.Parse(text) // an unknown compiler has no version
 }
 
-func parseMacros(text string) map[string]string {
+// ParseMacros reads the #define lines of a header, or of `cc -dM`.
+func ParseMacros(text string) map[string]string {
 	macros := map[string]string{}
 	for line := range strings.Lines(text) {
 		if definition, ok := strings.CutPrefix(line, "#define "); ok {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ompiconf/internal/buildtree"
+	"ompiconf/internal/diag"
 	"ompiconf/internal/plan"
 )
 
@@ -14,22 +16,15 @@ func checkCommand() *cli.Command {
 		Usage:     "validate a profile, and report each feature's outcome",
 		ArgsUsage: "[PROFILE]",
 		Flags:     slices.Concat(reportFlags(), []cli.Flag{hostFlag()}, overrideFlags()),
-		Action:    check,
+		Action:    reportOn(check),
 	}
 }
 
-func check(c *cli.Context) error {
-	finish, err := reporter(c)
-	if err != nil {
-		return err
-	}
-	r, err := readRequestHere(c)
-	if err != nil {
-		return err
-	}
+func check(c *cli.Context, name string) (diag.Report, error) {
+	r := readRequest(c, name, buildtree.EnclosingSource("."))
 	if err := r.readHost(c, plan.Probes); err != nil {
-		return err
+		return diag.Report{}, err
 	}
 	_, report := r.decide()
-	return finish(report)
+	return report, nil
 }

@@ -31,34 +31,26 @@ func configureCommand() *cli.Command {
 			&cli.StringFlag{Name: "log", Value: "configure.log", Usage: "write configure's output to `FILE`"},
 			&cli.DurationFlag{Name: "timeout", Value: 2 * time.Hour, Usage: "end configure after `TIME`"},
 		}, reportFlags(), overrideFlags()),
-		Action: configure,
+		Action: reportOn(configure),
 	}
 }
 
-func configure(c *cli.Context) error {
-	finish, err := reporter(c)
-	if err != nil {
-		return err
-	}
-	name, err := argument(c)
-	if err != nil {
-		return err
-	}
+func configure(c *cli.Context, name string) (diag.Report, error) {
 	source := cmp.Or(c.String("source"), ".")
 	if !buildtree.IsSource(source) {
 		if !c.IsSet("source") {
-			return errors.New("configure needs --source DIR, the folder of Open MPI's source")
+			return diag.Report{}, errors.New("configure needs --source DIR, the folder of Open MPI's source")
 		}
-		return finish(diag.Report{Diagnostics: diag.List{diag.Errorf(diag.InputUnreadable, diag.Position{}, "%s is not the top of an Open MPI source tree", source).
-			WithHelp("unpack a release tarball, and name the folder that holds VERSION and configure")}})
+		return diag.Report{Diagnostics: diag.List{diag.Errorf(diag.InputUnreadable, diag.Position{}, "%s is not the top of an Open MPI source tree", source).
+			WithHelp("unpack a release tarball, and name the folder that holds VERSION and configure")}}, nil
 	}
 	r := readRequest(c, name, source)
 	if err := r.readHost(c, plan.Probes); err != nil {
-		return err
+		return diag.Report{}, err
 	}
 	p, report := r.decide()
 	if report.Strict = c.Bool("strict"); report.ExitStatus() != diag.ExitOK {
-		return finish(report)
+		return report, nil
 	}
 
 	signals := make(chan os.Signal, 2)
@@ -87,11 +79,11 @@ func configure(c *cli.Context) error {
 	}
 	signal.Stop(signals)
 	if stopped := (buildtree.Interrupted{}); errors.As(err, &stopped) {
-		return exitStatus(128 + stopped.Signal)
+		return diag.Report{}, exitStatus(128 + stopped.Signal)
 	} else if err != nil {
 		report.Features, report.Diagnostics = nil, append(report.Diagnostics, describeConfigure(err, log))
 	}
-	return finish(report)
+	return report, nil
 }
 
 // verifyConfigured holds the new tree against the very plan that configured it.

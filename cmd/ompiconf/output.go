@@ -63,6 +63,25 @@ func reportFlags() []cli.Flag {
 	return []cli.Flag{formatFlag(reportFormats...), outputFlag(), strictFlag()}
 }
 
+// reportOn makes the action of a command that takes a profile and ends in a report.
+func reportOn(examine func(c *cli.Context, profileName string) (diag.Report, error)) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		finish, err := reporter(c)
+		if err != nil {
+			return err
+		}
+		name, err := argument(c)
+		if err != nil {
+			return err
+		}
+		report, err := examine(c, name)
+		if err != nil {
+			return err
+		}
+		return finish(report)
+	}
+}
+
 // reporter checks the format before any work is done. The function that it returns
 // writes the report and gives the command's result.
 func reporter(c *cli.Context) (func(diag.Report) error, error) {

@@ -24,25 +24,17 @@ func verifyCommand() *cli.Command {
 			&cli.StringFlag{Name: "tree", Usage: "verify the configured tree in `DIR`, not the installation"},
 			&cli.StringFlag{Name: "destdir", Usage: "the installation is staged under `DIR`"},
 		}, reportFlags(), overrideFlags()),
-		Action: verifyBuild,
+		Action: reportOn(verifyBuild),
 	}
 }
 
-func verifyBuild(c *cli.Context) error {
-	finish, err := reporter(c)
-	if err != nil {
-		return err
-	}
-	name, err := argument(c)
-	if err != nil {
-		return err
-	}
+func verifyBuild(c *cli.Context, name string) (diag.Report, error) {
 	if c.IsSet("tree") && c.IsSet("destdir") {
-		return errors.New("--tree and --destdir exclude each other")
+		return diag.Report{}, errors.New("--tree and --destdir exclude each other")
 	}
 	r := readRequest(c, name, "")
 	if r.failed() {
-		return finish(diag.Report{Diagnostics: r.problems})
+		return diag.Report{Diagnostics: r.problems}, nil
 	}
 	// An interrupt ends ompi_info, if that has to be asked.
 	ctx, stop := interruptible(c)
@@ -54,10 +46,9 @@ func verifyBuild(c *cli.Context) error {
 		report = r.verifyInstallation(ctx, c.String("destdir"))
 	}
 	if ctx.Err() != nil {
-		return interrupted
+		return diag.Report{}, interrupted
 	}
-	stop()
-	return finish(report)
+	return report, nil
 }
 
 func (r *request) verifyInstallation(ctx context.Context, destDir string) diag.Report {

@@ -21,7 +21,7 @@ func (in *Installation) shows(trace catalog.Trace) finding {
 	}
 	for _, header := range in.glob(in.LibDir, in.data.Layout.Headers) {
 		if text, err := readText(in.loader.Resolve(header)); err == nil && trace.Kind == catalog.MacroTrace {
-			value, _ := valueAfter(strings.Split(text, "\n"), "#define "+trace.Name+" ")
+			value := detect.ParseMacros(text)[trace.Name]
 			return findingIf(value != "" && value != "0", trace.Name, header+" does not set "+trace.Name)
 		}
 	}
