@@ -30,7 +30,7 @@ func (in *Installation) emptyFrameworks() (libraries []DamagedFile) {
 	filled := map[string]bool{}
 	for component := range in.components.holders {
 		framework, _, _ := strings.Cut(component, ":")
-		filled[framework] = true
+		filled[framework] = filled[framework] || !slices.Contains(in.data.Layout.Wrappers, component)
 	}
 	for _, f := range in.files {
 		empty := slices.DeleteFunc(slices.Clone(in.data.Layout.VitalFrameworks), func(name string) bool {
