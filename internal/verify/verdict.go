@@ -56,26 +56,11 @@ func (facts Libraries) Judge(p *plan.Plan) (problems diag.List) {
 		problems = append(problems, d)
 	}
 	// One diagnostic covers a library and a feature.
-	for rest := slices.Clone(facts.Missing); len(rest) > 0; {
-		first := rest[0]
-		var group []MissingLibrary
-		rest = slices.DeleteFunc(rest, func(m MissingLibrary) bool {
-			same := m.Library == first.Library && m.Feature == first.Feature
-			if same {
-				group = append(group, m)
-			}
-			return same
-		})
+	for _, group := range groupBy(facts.Missing, func(m MissingLibrary) [2]string { return [2]string{m.Library, m.Feature} }) {
 		problems = append(problems, describeMissing(group, p))
 	}
-	for _, foreign := range facts.Foreign {
-		d := diag.Errorf(diag.LibraryForeign, diag.Position{}, "%s comes from another installation", foreign.Path).WithNotes(strings.Join(foreign.Chain, " -> "))
-		if foreign.Own != "" {
-			d = d.WithHelp(fmt.Sprintf("unload other MPI modules, and put %s first in LD_LIBRARY_PATH", filepath.Dir(foreign.Own)))
-		} else {
-			d = d.WithHelp("the installation has no library of that name; build again with no other MPI on the search paths, into an empty prefix")
-		}
-		problems = append(problems, d)
+	for _, group := range groupBy(facts.Foreign, func(l ForeignLibrary) [2]string { return [2]string{filepath.Dir(l.Path), filepath.Dir(l.Own)} }) {
+		problems = append(problems, describeForeign(group))
 	}
 	if facts.NeedsPath != "" {
 		problems = append(problems, diag.Errorf(diag.Environment, diag.Position{}, "the installation finds its own libraries only with %s in LD_LIBRARY_PATH", facts.NeedsPath).
@@ -86,6 +71,35 @@ func (facts Libraries) Judge(p *plan.Plan) (problems diag.List) {
 			As(diag.Warning).WithHelp("verify it on such a machine too"))
 	}
 	return problems
+}
+
+// groupBy gathers the items that share a key, in the order of each key's first item.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, item := range items {
+		if _, known := places[key(item)]; !known {
+			places[key(item)], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key(item)]] = append(groups[places[key(item)]], item)
+	}
+	return groups
+}
+
+// describeForeign covers the libraries that come from one folder.
+func describeForeign(group []ForeignLibrary) diag.Diagnostic {
+	first, notes := group[0], []string{strings.Join(group[0].Chain, " -> ")}
+	var others []string
+	for _, library := range group[1:] {
+		others = append(others, filepath.Base(library.Path))
+	}
+	if others != nil {
+		notes = append(notes, "also from that folder: "+strings.Join(others, ", "))
+	}
+	d := diag.Errorf(diag.LibraryForeign, diag.Position{}, "%s comes from another installation", first.Path).WithNotes(notes...)
+	if first.Own == "" {
+		return d.WithHelp("the installation has no library of that name; build again with no other MPI on the search paths, into an empty prefix")
+	}
+	return d.WithHelp(fmt.Sprintf("unload other MPI modules, and put %s first in LD_LIBRARY_PATH", filepath.Dir(first.Own)))
 }
 
 func describeMissing(group []MissingLibrary, p *plan.Plan) diag.Diagnostic {
