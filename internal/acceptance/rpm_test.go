@@ -87,7 +87,7 @@ func TestRealRPM(t *testing.T) {
 				wanted = append(wanted, "mca:pml:ucx:version")
 				installed("unset OMPIHOME; mpirun -n $(($(nproc) + 1)) true") // only the launcher's own file allows that many
 			}
-			info := installed("command -v ompi_info; ompi_info --parsable --param all all --level 9 | grep -v '^config:'; ompi_info --parsable | grep ^mca:")
+			info := installed("realpath $(command -v ompi_info); ompi_info --parsable --param all all --level 9 | grep -v '^config:'; ompi_info --parsable | grep ^mca:")
 			for _, text := range wanted {
 				if !strings.Contains(info, text) {
 					t.Errorf("ompi_info does not show %q", text)
