@@ -148,38 +148,3 @@ func (l Loss) consequence(p *plan.Plan) string {
 	}
 	return "programs print at most a warning, and run without it"
 }
-
-// checkSettings looks for the plan's run-time defaults in the installation's parameter file.
-func (in *Installation) checkSettings(settings []catalog.Setting) diag.List {
-	if settings == nil {
-		return nil
-	}
-	path, values := in.Settings()
-	var lines []string
-	for _, setting := range settings {
-		if value, set := values[setting.Name]; !set || value != setting.Value {
-			lines = append(lines, setting.Name+" = "+setting.Value)
-		}
-	}
-	if lines == nil {
-		return nil
-	}
-	return diag.List{diag.Errorf(diag.RuntimeSetting, diag.Position{}, "%s lacks run-time settings of the build", path).
-		As(diag.Warning).WithHelp("add:\n" + strings.Join(lines, "\n"))}
-}
-
-// Settings returns the installation's parameter file, and what it sets.
-func (in *Installation) Settings() (path string, values map[string]string) {
-	const name = "openmpi-mca-params.conf"
-	paths := append(in.glob(in.Prefix, in.data.Layout.Settings), filepath.Join(in.Prefix, "etc", name))
-	if in.at.EtcDir != "" {
-		paths = []string{filepath.Join(in.loader.Stage, in.at.EtcDir, name)}
-	}
-	text, _ := readText(in.loader.Resolve(paths[0])) // a file that cannot be read sets nothing
-	values = map[string]string{}
-	for line := range strings.Lines(text) {
-		key, value, _ := strings.Cut(line, "=")
-		values[strings.TrimSpace(key)] = strings.Trim(strings.TrimSpace(value), `"`)
-	}
-	return paths[0], values
-}
