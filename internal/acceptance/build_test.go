@@ -73,6 +73,9 @@ func TestRealBuild(t *testing.T) {
 				}
 			}
 			for name, file := range outsideLibraries(t, filepath.Join(tr.dir, "install")) {
+				if name == "libtinfo" && strings.Contains(filepath.Base(file), "lstopo") {
+					continue // the bundled hwloc has no switch for it
+				}
 				if !slices.Contains(strings.Fields(build.links+" libc libm libgcc_s libgfortran libquadmath libatomic ld-linux-x86-64 ld-linux-aarch64"), name) {
 					t.Errorf("nothing asked for %s, which %s needs", name, file)
 				}
