@@ -202,7 +202,7 @@ func (tr *trial) expectNoOtherLibrary(p *plan.Plan) {
 	}
 	found := succeed(tr, tr.dir, "sh", "-c", `find build -name config.status | xargs grep -E '^S\["(LIBS|HWLOC_[A-Z0-9_]*LIBS|OMPI_WRAPPER_EXTRA_LIBS)"\]'`)
 	for line := range strings.Lines(found) {
-		if regexp.MustCompile(`HWLOC_(TERMCAP|NUMA|X11)_LIBS`).MatchString(line) {
+		if regexp.MustCompile(`HWLOC_(TERMCAP|NUMA|X11|IBVERBS)_LIBS`).MatchString(line) {
 			continue // for hwloc's own lstopo and tests
 		}
 		for _, match := range regexp.MustCompile(`[ "]-l([\w.-]+)`).FindAllStringSubmatch(line, -1) {

@@ -81,7 +81,7 @@ func (t *Translator) root(p *plan.Plan) *node {
 		}
 	}
 	if open != nil {
-		t.note(diag.Position{}, "`ompiconf verify` shows what an installation has", "Spack's recipe cannot switch these off, so configure may pick them up: %s", strings.Join(open, ", "))
+		t.note(diag.Position{}, "`ompiconf verify` shows what an installation has", "whatever the spec says, Spack's recipe does not switch these off, so configure may pick them up: %s", strings.Join(open, ", "))
 	}
 	for _, list := range t.data.Lists {
 		if !slices.ContainsFunc(root.variants, func(v string) bool { return strings.HasPrefix(v, list+"=") }) {

@@ -107,8 +107,8 @@ func (j *judge) feature(f *plan.Feature, outcome *diag.Outcome) {
 	default:
 		outcome.Enabled = j.off(f) || outcome.Enabled
 	}
-	if found.partOf != "" && found.answer == present {
-		outcome.Reason += "; the external " + found.partOf + " has it"
+	if has := "; the external " + found.partOf + " has it"; found.partOf != "" && found.answer == present && !strings.Contains(outcome.Reason, has) {
+		outcome.Reason += has // the plan has said so already if it read the host
 	}
 	if added := j.report.Diagnostics[before:]; len(added) > 0 {
 		outcome.Reason, outcome.Unasked = strings.TrimPrefix(added[0].Message, f.Name+" is "), false
