@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,16 +15,16 @@ import (
 )
 
 // testTogether decides the located libraries. Starting the compiler is most of the cost, so they share
-// one test program; only if that fails is each tried alone. With no library it tests the compiler itself.
+// one test program; only if that fails is it taken apart. With no library it tests the compiler itself.
 func (p *prober) testTogether(batch []*job) {
 	err := p.test(batch, testOptions{})
 	status, detail := outcome(err)
 	if status == Unusable && len(batch) > 1 && p.compilerWorks() == nil {
-		var alone sync.WaitGroup
-		for _, j := range batch {
-			alone.Go(func() { p.testTogether([]*job{j}) })
+		var again sync.WaitGroup
+		for _, part := range splitSuspects(batch, detail) {
+			again.Go(func() { p.testTogether(part) })
 		}
-		alone.Wait()
+		again.Wait()
 		return
 	}
 	if err == nil {
@@ -42,33 +43,59 @@ func (p *prober) testTogether(batch []*job) {
 	}
 }
 
+// splitSuspects sets apart each library that the compiler's words name. If they name none, all are suspects.
+func splitSuspects(batch []*job, words string) (parts [][]*job) {
+	named := func(j *job) bool {
+		return slices.ContainsFunc(slices.Concat(j.spec.Symbols, j.spec.Headers), func(name string) bool { return strings.Contains(words, name) })
+	}
+	anyNamed := slices.ContainsFunc(batch, named)
+	var rest []*job
+	for _, j := range batch {
+		if anyNamed && !named(j) {
+			rest = append(rest, j)
+		} else {
+			parts = append(parts, []*job{j})
+		}
+	}
+	if rest != nil {
+		parts = append(parts, rest)
+	}
+	return parts
+}
+
 type testOptions struct {
 	shared      bool // link a shared object, not a program
 	skipAgeTest bool
 }
 
+// librariesPerSource bounds the compiler's memory, and gives other cores a share of the headers.
+const librariesPerSource = 5
+
 // test compiles and links one program, as configure would, and reads the versions back out of it.
 func (p *prober) test(batch []*job, options testOptions) error {
 	program := p.runner.fileName()
-	if err := os.WriteFile(filepath.Join(p.runner.dir, program+".c"), testProgram(batch, options), 0o600); err != nil {
-		return err
-	}
-	command := append(p.toolchain.command("CC"), "-w", "-o", program)
+	command := append(p.toolchain.command("CC"), "-w")
 	if options.shared {
-		command = append(command, "-shared", "-fPIC")
+		command = append(command, "-fPIC")
+	}
+	link := append([]string{"-o", program}, p.toolchain.words("LDFLAGS")...)
+	if options.shared {
+		link = append(link, "-shared")
 	}
 	var libs []string
-	command = append(command, p.toolchain.words("LDFLAGS")...)
 	for _, j := range batch {
-		command = append(command, j.searchFlags()...)
+		command, link = append(command, j.compileFlags()...), append(link, j.linkFlags()...)
 		jobLibs, err := p.libraryFlags(j)
 		if err != nil {
 			return err
 		}
 		libs = append(libs, jobLibs...)
 	}
-	command = slices.Concat(command, p.runPaths, []string{program + ".c"}, libs, p.toolchain.words("LIBS"))
-	if _, err := p.runner.run(command...); err != nil {
+	inputs, err := p.compile(command, testSources(batch, options))
+	if err != nil {
+		return err
+	}
+	if _, err := p.runner.run(slices.Concat(command, link, p.runPaths, inputs, libs, p.toolchain.words("LIBS"))...); err != nil {
 		return err
 	}
 	binary, err := os.ReadFile(filepath.Join(p.runner.dir, program))
@@ -84,8 +111,26 @@ func (p *prober) test(batch []*job, options testOptions) error {
 	return nil
 }
 
-// searchFlags points the compiler at the copy that was located.
-func (j *job) searchFlags() (flags []string) {
+// compile returns the files to link. A single source is left to the linking command, which saves a process.
+func (p *prober) compile(command []string, sources [][]byte) ([]string, error) {
+	inputs, failures := make([]string, len(sources)), make([]error, len(sources))
+	var compiling sync.WaitGroup
+	for i, source := range sources {
+		name := p.runner.fileName()
+		inputs[i] = name + ".c"
+		if failures[i] = os.WriteFile(filepath.Join(p.runner.dir, inputs[i]), source, 0o600); failures[i] == nil && len(sources) > 1 {
+			inputs[i] = name + ".o"
+			compiling.Go(func() {
+				_, failures[i] = p.runner.run(slices.Concat(command, []string{"-c", "-o", name + ".o", name + ".c"})...)
+			})
+		}
+	}
+	compiling.Wait()
+	return inputs, cmp.Or(failures...)
+}
+
+// compileFlags and linkFlags point the compiler at the copy that was located.
+func (j *job) compileFlags() (flags []string) {
 	r := j.result
 	for _, dir := range withSubdirs(j.spec, r.IncludeDir) {
 		if !r.StandardInclude || dir != r.IncludeDir {
@@ -95,6 +140,11 @@ func (j *job) searchFlags() (flags []string) {
 	for _, name := range j.spec.Defines {
 		flags = append(flags, "-D"+name)
 	}
+	return flags
+}
+
+func (j *job) linkFlags() (flags []string) {
+	r := j.result
 	if r.LibDir != "" && !r.System {
 		flags = append(flags, "-L"+r.LibDir)
 	}
@@ -128,14 +178,24 @@ func (j *job) isArchive() bool {
 
 func versionMarker(index int) string { return fmt.Sprintf("ompiconf-version-%d=", index) }
 
-// testProgram includes each header and calls each symbol. It is never run, so it can be built for any
-// architecture: versions are spelt into strings by the compiler.
-func testProgram(batch []*job, options testOptions) []byte {
+// testSources is a program that includes each header and calls each symbol. It is never run, so it
+// can be built for any architecture: versions are spelt into strings by the compiler.
+func testSources(batch []*job, options testOptions) (sources [][]byte) {
+	for first := 0; first == 0 || first < len(batch); first += librariesPerSource {
+		sources = append(sources, testSource(batch, first, options))
+	}
+	return sources
+}
+
+// testSource covers the libraries from first on, and calls the next source so that the linker keeps it.
+func testSource(batch []*job, first int, options testOptions) []byte {
 	var out, uses bytes.Buffer
+	next := min(first+librariesPerSource, len(batch))
 	out.WriteString("#ifdef __cplusplus\n#error this compiler takes C for C++\n#endif\n")
 	out.WriteString("#include <stdio.h>\n#include <sys/types.h>\n#include <stdlib.h>\n#include <string.h>\n#include <stdint.h>\n#include <unistd.h>\n")
 	out.WriteString("#define OMPICONF_DIGITS(n) '0' + (n) / 1000 % 10, '0' + (n) / 100 % 10, '0' + (n) / 10 % 10, '0' + (n) % 10\n")
-	for i, j := range batch {
+	for i := first; i < next; i++ {
+		j := batch[i]
 		for _, header := range j.spec.Headers {
 			fmt.Fprintf(&out, "#include <%s>\n", header)
 		}
@@ -160,6 +220,13 @@ func testProgram(batch []*job, options testOptions) []byte {
 		fmt.Fprintf(&out, "#else\nconst char ompiconf_version_%d[] = \"\";\n#endif\n", i)
 		fmt.Fprintf(&uses, " + ompiconf_version_%d[argc]", i)
 	}
-	fmt.Fprintf(&out, "int main(int argc, char **argv) { return 0%s; }\n", &uses)
+	if next < len(batch) {
+		fmt.Fprintf(&out, "int ompiconf_from_%d(int);\n", next)
+		fmt.Fprintf(&uses, " + ompiconf_from_%d(argc)", next)
+	}
+	fmt.Fprintf(&out, "int ompiconf_from_%d(int argc) { return 0%s; }\n", first, &uses)
+	if first == 0 {
+		out.WriteString("int main(int argc, char **argv) { return ompiconf_from_0(argc); }\n")
+	}
 	return out.Bytes()
 }

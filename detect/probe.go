@@ -208,7 +208,6 @@ func (p *prober) decide(batch []*job) {
 
 // batches groups the libraries that cannot disturb each other in one test program.
 func batches(located []*job) (groups [][]*job) {
-	const mostInOne = 5 // more would raise the compiler's memory, and leave other cores idle
 	index := map[string]int{}
 	for _, j := range located {
 		var name string // of the group; most share the one without a name
@@ -218,7 +217,7 @@ func batches(located []*job) (groups [][]*job) {
 		if j.isArchive() || j.spec.SystemLibs != nil || j.spec.FlagsFrom != "" {
 			name += " " + j.spec.Name // another's libraries could hide what it lacks
 		}
-		if i, seen := index[name]; !seen || len(groups[i]) == mostInOne {
+		if _, seen := index[name]; !seen {
 			index[name] = len(groups)
 			groups = append(groups, nil)
 		}
