@@ -40,7 +40,7 @@ func (im *importer) migrate() {
 		arg := catalog.Arg(word.Value)
 		shared := old.Version.Compare(target.Version) != 0 && isInstallDir(arg) && strings.HasPrefix(arg.Value(), "/")
 		if shared {
-			im.leaveOut(word, diag.Diagnostic{Code: diag.PrefixInUse, Message: fmt.Sprintf("%s is a folder of Open MPI %s", arg.Value(), old)})
+			im.leaveOut(word, diag.Diagnostic{Code: diag.PrefixInUse, Message: fmt.Sprintf("%s is a folder of Open MPI %s, so %s is left out", arg.Value(), old, arg.Name())})
 		}
 		return shared
 	})
