@@ -242,10 +242,13 @@ func (tr *trial) expectRefusal() {
 	}
 	tree, err := buildtree.Read(filepath.Join(tr.dir, "build"))
 	must(tr, err)
+	release := tr.plan().Release
 	for name := range tr.refusals {
 		spec := catalog.Embedded().Feature(name)
+		// Another release's evidence counts only if this one lacks the feature: ess:pmi once proved pmi.
+		otherRelease := func(b catalog.Build) bool { return spec.BuildsFor(release) != nil && !release.In(b.Releases) }
 		if spec == nil || slices.ContainsFunc(spec.Builds, func(b catalog.Build) bool {
-			return b.Proof != nil && !slices.ContainsFunc(b.Proof, func(e catalog.Evidence) bool { return !tree.Shows(e) })
+			return !otherRelease(b) && b.Proof != nil && !slices.ContainsFunc(b.Proof, func(e catalog.Evidence) bool { return !tree.Shows(e) })
 		}) {
 			tr.Errorf("a build that works was refused: configure delivers %q", name)
 		}
