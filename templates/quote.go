@@ -45,31 +45,21 @@ func RPMDefine(text string) string {
 	return strings.NewReplacer(`\`, `\\`, "\n", "\\\n").Replace(RPM(text))
 }
 
-// Tcl quotes one word.
-func Tcl(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case strings.ContainsRune(`"\$[]{}`, r): // braces too, in case the word stands in a block
-			out.WriteString(`\` + string(r))
-		case unicode.IsControl(r):
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return `"` + out.String() + `"`
-}
+// Tcl quotes one word. Braces are escaped too, in case the word stands in a block.
+func Tcl(text string) string { return doubleQuote(text, `"\$[]{}`) }
 
 // YAML quotes a string. Each escape that Go writes for valid text means the same there.
 func YAML(text string) string { return strconv.Quote(text) }
 
 // TOML quotes a string for a profile.
-func TOML(text string) string {
+func TOML(text string) string { return doubleQuote(text, `"\`) }
+
+// doubleQuote puts a backslash before each special character, and spells control characters as \uXXXX.
+func doubleQuote(text, special string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case r == '"' || r == '\\':
+		case strings.ContainsRune(special, r):
 			out.WriteString(`\` + string(r))
 		case unicode.IsControl(r):
 			fmt.Fprintf(&out, `\u%04x`, r)

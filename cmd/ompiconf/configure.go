@@ -102,7 +102,7 @@ func runLogged(run buildtree.Configure, path string) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", buildtree.ErrLog, err)
 	}
-	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(os.Stderr) {
 		run.Progress = progressLine(time.Now())
 		defer os.Stderr.WriteString(clearLine)
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"ompiconf/internal/catalog"
 	"ompiconf/internal/diag"
@@ -115,7 +114,7 @@ func (r *request) collect(ctx context.Context, c *cli.Context, sink nodes.Sink) 
 		}
 	}
 	collection := &nodes.Collection{Request: request, CopyTo: c.String("copy-to"), Sink: sink}
-	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(os.Stderr) {
 		collection.Progress = &nodes.Progress{Terminal: os.Stderr}
 		defer collection.Progress.Clear()
 	}

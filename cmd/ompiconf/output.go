@@ -17,8 +17,13 @@ func outputFlag() cli.Flag {
 
 func strictFlag() cli.Flag { return &cli.BoolFlag{Name: "strict", Usage: "make warnings fail"} }
 
+// isTerminal reports whether a file is a terminal that obeys escape codes.
+func isTerminal(file *os.File) bool {
+	return os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}
+
 func styleOf(file *os.File) diag.Style {
-	return diag.Style{Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))}
+	return diag.Style{Colour: os.Getenv("NO_COLOR") == "" && isTerminal(file)}
 }
 
 // outputStyle is the style of a command's result, which has no colours in a file.

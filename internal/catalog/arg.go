@@ -14,6 +14,12 @@ func (a Arg) Name() string {
 // IsOption tells an option from a variable.
 func (a Arg) IsOption() bool { return strings.HasPrefix(string(a), "--") }
 
+// IsSwitch reports whether the word sets a --with or --enable option, in any of its spellings.
+func (a Arg) IsSwitch() bool {
+	key := a.Key()
+	return strings.HasPrefix(key, "with_") || strings.HasPrefix(key, "enable_")
+}
+
 // Key is the shell variable that configure sets from the word. So --with-ucx=DIR,
 // --without-ucx and with_ucx=no share a key, and the last of them wins.
 func (a Arg) Key() string {

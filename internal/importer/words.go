@@ -77,7 +77,7 @@ func (im *importer) wellFormed() (words []profiles.Text) {
 		}
 		arg := catalog.Arg(word.Value)
 		takesNext := strings.HasSuffix(word.Value, "prefix") || strings.HasSuffix(word.Value, "dir") || slices.Contains([]string{"--build", "--host", "--target"}, word.Value)
-		if arg.IsOption() && takesNext && !isSwitch(arg) && arg.Name() == word.Value && len(rest) > 1 {
+		if arg.IsOption() && takesNext && !arg.IsSwitch() && arg.Name() == word.Value && len(rest) > 1 {
 			rest = rest[1:]
 			word.Value += "=" + rest[0].Value
 		}
@@ -90,13 +90,9 @@ func (im *importer) wellFormed() (words []profiles.Text) {
 	return words
 }
 
-func isSwitch(arg catalog.Arg) bool {
-	return strings.HasPrefix(arg.Key(), "with_") || strings.HasPrefix(arg.Key(), "enable_")
-}
-
 // isInstallDir matches --libdir, --sysconfdir and their kin.
 func isInstallDir(arg catalog.Arg) bool {
-	return arg.IsOption() && !isSwitch(arg) && strings.HasSuffix(arg.Key(), "dir")
+	return arg.IsOption() && !arg.IsSwitch() && strings.HasSuffix(arg.Key(), "dir")
 }
 
 // effective keeps the last argument for each key, as configure does.

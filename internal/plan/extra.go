@@ -99,10 +99,9 @@ func agrees(f *Feature, arg catalog.Arg) bool {
 func (p *planner) checkKnown(option profiles.Text, known map[string]catalog.OptionKind, owner *Feature) bool {
 	arg, release := catalog.Arg(option.Value), p.Release
 	kind := known[arg.Key()]
-	setsOption := strings.HasPrefix(arg.Key(), "with_") || strings.HasPrefix(arg.Key(), "enable_")
 	var d diag.Diagnostic
 	switch {
-	case kind == catalog.OptionKnown, kind == catalog.OptionDeleted && arg.Value() == "no", !arg.IsOption() && (!setsOption || kind == catalog.OptionBundled):
+	case kind == catalog.OptionKnown, kind == catalog.OptionDeleted && arg.Value() == "no", !arg.IsOption() && (!arg.IsSwitch() || kind == catalog.OptionBundled):
 		return true
 	case kind == catalog.OptionBundled:
 		d = diag.Errorf(diag.UnknownOption, option.At, "only a package bundled with Open MPI %s knows %s", release, arg.Name()).
